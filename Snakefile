@@ -33,9 +33,9 @@ rule download:
     log:
         "results/logs/downloads/{file}.log",
     params:
-        fingerprint=fingerprint("download", lambda w: plan.download(w.file)),
+        fingerprint=fingerprint("fit/download", lambda w: plan.download(w.file)),
     shell:
-        "{STEP}/download.py --table {output.table:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/fit/download.py --table {output.table:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule prepare:
@@ -51,9 +51,9 @@ rule prepare:
     wildcard_constraints:
         analysis=one_of(plan.having("formula")),
     params:
-        fingerprint=fingerprint("prepare", lambda w: plan.model(w.analysis), after=None),
+        fingerprint=fingerprint("fit/prepare", lambda w: plan.model(w.analysis), after=None),
     shell:
-        "{STEP}/prepare.py --model {output.model:q} --table {output.table:q} --audit {output.audit:q}"
+        "{STEP}/fit/prepare.py --model {output.model:q} --table {output.table:q} --audit {output.audit:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -66,9 +66,9 @@ rule compile:
     wildcard_constraints:
         family=one_of(family_names()),
     params:
-        fingerprint=fingerprint("compile", lambda w: plan.program(w.family)),
+        fingerprint=fingerprint("fit/compile", lambda w: plan.program(w.family)),
     shell:
-        "{STEP}/compile.py --receipt {output.receipt:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/fit/compile.py --receipt {output.receipt:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule compile_families:
@@ -92,9 +92,9 @@ rule sample:
         analysis=one_of(plan.having("formula")),
     threads: lambda w: plan.analysis(w.analysis).sampler.chains
     params:
-        fingerprint=fingerprint("sample", lambda w: plan.sampling(w.analysis), after="prepare"),
+        fingerprint=fingerprint("fit/sample", lambda w: plan.sampling(w.analysis), after="prepare"),
     shell:
-        "{STEP}/sample.py --model {input.model:q} --posterior {output.posterior:q} --summary {output.summary:q}"
+        "{STEP}/fit/sample.py --model {input.model:q} --posterior {output.posterior:q} --summary {output.summary:q}"
         " --manifest {output.manifest:q} --threads {threads} --log {log:q} <<< {params.fingerprint:q}"
 
 

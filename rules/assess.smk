@@ -35,9 +35,9 @@ rule cross_validate:
         analysis=one_of(plan.having("formula")),
     threads: 4
     params:
-        fingerprint=fingerprint("cross_validate", lambda w: {"interval": plan.analysis(w.analysis).interval}),
+        fingerprint=fingerprint("assess/cross_validate", lambda w: {"interval": plan.analysis(w.analysis).interval}),
     shell:
-        "{STEP}/cross_validate.py --model {input.model:q} --posterior {input.posterior:q}"
+        "{STEP}/assess/cross_validate.py --model {input.model:q} --posterior {input.posterior:q}"
         " --loo {output.loo:q} --pointwise {output.pointwise:q} --threads {threads}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
@@ -59,9 +59,9 @@ rule check:
     wildcard_constraints:
         analysis=one_of(plan.having("formula")),
     params:
-        fingerprint=fingerprint("check", lambda w: {"analysis": w.analysis, "seed": plan.seed(w.analysis)}),
+        fingerprint=fingerprint("assess/check", lambda w: {"analysis": w.analysis, "seed": plan.seed(w.analysis)}),
     shell:
-        "{STEP}/check.py --model {input.model:q} --audit {input.audit:q} --posterior {input.posterior:q}"
+        "{STEP}/assess/check.py --model {input.model:q} --audit {input.audit:q} --posterior {input.posterior:q}"
         " --summary {input.summary:q} --pointwise {input.pointwise:q} --checks {output.checks:q}"
         " --calibration {input.calibration:q} --tables {output.tables:q} --log {log:q} <<< {params.fingerprint:q}"
 
@@ -76,9 +76,11 @@ rule split_rows:
     log:
         "results/logs/{analysis}/kfold/{scheme}/split_rows.log",
     params:
-        fingerprint=fingerprint("split_rows", lambda w: split_settings(plan, w.analysis, w.scheme), after="prepare"),
+        fingerprint=fingerprint(
+            "assess/split_rows", lambda w: split_settings(plan, w.analysis, w.scheme), after="prepare"
+        ),
     shell:
-        "{STEP}/split_rows.py --model {input.model:q} --folds {output.folds:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/assess/split_rows.py --model {input.model:q} --folds {output.folds:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule fit_fold:
@@ -92,9 +94,9 @@ rule fit_fold:
     log:
         "results/logs/{analysis}/kfold/{scheme}/{fold}.log",
     params:
-        fingerprint=fingerprint("fit_fold", lambda w: fold_settings(plan, w.analysis, w.fold), after="prepare"),
+        fingerprint=fingerprint("assess/fit_fold", lambda w: fold_settings(plan, w.analysis, w.fold), after="prepare"),
     shell:
-        "{STEP}/fit_fold.py --model {input.model:q} --folds {input.folds:q} --scores {output.scores:q}"
+        "{STEP}/assess/fit_fold.py --model {input.model:q} --folds {input.folds:q} --scores {output.scores:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -109,9 +111,9 @@ rule join_folds:
     wildcard_constraints:
         analysis=one_of([name for name, analysis in plan.config.analyses.items() if analysis.kfold]),
     params:
-        fingerprint=fingerprint("join_folds", lambda w: {"kfold": plan.analysis(w.analysis).kfold}),
+        fingerprint=fingerprint("assess/join_folds", lambda w: {"kfold": plan.analysis(w.analysis).kfold}),
     shell:
-        "{STEP}/join_folds.py --scores {input.scores:q} --summary {output.summary:q}"
+        "{STEP}/assess/join_folds.py --scores {input.scores:q} --summary {output.summary:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -129,13 +131,13 @@ rule compare:
         "results/logs/_comparisons/{comparison}.log",
     params:
         fingerprint=fingerprint(
-            "compare",
+            "assess/compare",
             lambda w: {
                 "analyses": plan.config.comparisons[w.comparison],
                 "kfold": comparison_kfold(plan, w.comparison),
             },
         ),
     shell:
-        "{STEP}/compare.py --models {input.models:q} --summaries {input.summaries:q} --pointwise {input.pointwise:q}"
+        "{STEP}/assess/compare.py --models {input.models:q} --summaries {input.summaries:q} --pointwise {input.pointwise:q}"
         " --scores {input.scores:q} --table {output.table:q} --conclusion {output.conclusion:q}"
         " --log {log:q} <<< {params.fingerprint:q}"

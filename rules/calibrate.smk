@@ -12,9 +12,9 @@ rule design_simulations:
     log:
         "results/logs/{analysis}/calibration/design.log",
     params:
-        fingerprint=fingerprint("design_simulations", lambda w: {}, after="prepare"),
+        fingerprint=fingerprint("calibrate/design_simulations", lambda w: {}, after="prepare"),
     shell:
-        "{STEP}/design_simulations.py --model {input.model:q} --design {output.design:q}"
+        "{STEP}/calibrate/design_simulations.py --model {input.model:q} --design {output.design:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -32,10 +32,10 @@ rule simulate_batch:
         last=r"\d+",
     params:
         fingerprint=fingerprint(
-            "simulate_batch", lambda w: batch_settings(plan, w.analysis, w.first, w.last), after="prepare"
+            "calibrate/simulate_batch", lambda w: batch_settings(plan, w.analysis, w.first, w.last), after="prepare"
         ),
     shell:
-        "{STEP}/simulate_batch.py --design {input.design:q} --ranks {output.ranks:q}"
+        "{STEP}/calibrate/simulate_batch.py --design {input.design:q} --ranks {output.ranks:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -52,9 +52,9 @@ rule calibrate:
     wildcard_constraints:
         analysis=one_of(calibrated(plan)),
     params:
-        fingerprint=fingerprint("calibrate", lambda w: {"analysis": w.analysis}, after="prepare"),
+        fingerprint=fingerprint("calibrate/calibrate", lambda w: {"analysis": w.analysis}, after="prepare"),
     shell:
-        "{STEP}/calibrate.py --batches {input.batches:q} --table {output.table:q} --ranks {output.ranks:q}"
+        "{STEP}/calibrate/calibrate.py --batches {input.batches:q} --table {output.table:q} --ranks {output.ranks:q}"
         " --record {output.record:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -68,9 +68,11 @@ rule draw_calibration:
     log:
         "results/logs/{analysis}/calibration/draw.log",
     params:
-        fingerprint=fingerprint("draw_calibration", lambda w: figure_settings(plan, w.analysis), after="prepare"),
+        fingerprint=fingerprint(
+            "calibrate/draw_calibration", lambda w: figure_settings(plan, w.analysis), after="prepare"
+        ),
     shell:
-        "{STEP}/draw_calibration.py --table {input.table:q} --ranks {input.ranks:q} --figures {output.figures:q}"
+        "{STEP}/calibrate/draw_calibration.py --table {input.table:q} --ranks {input.ranks:q} --figures {output.figures:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 

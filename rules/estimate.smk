@@ -12,10 +12,10 @@ rule fit_classical:
         "results/logs/{analysis}/fit_classical.log",
     params:
         fingerprint=fingerprint(
-            "fit_classical", lambda w: {"interval": plan.analysis(w.analysis).interval}, after="prepare"
+            "estimate/fit_classical", lambda w: {"interval": plan.analysis(w.analysis).interval}, after="prepare"
         ),
     shell:
-        "{STEP}/fit_classical.py --model {input.model:q} --table {output.table:q} --statistics {output.statistics:q}"
+        "{STEP}/estimate/fit_classical.py --model {input.model:q} --table {output.table:q} --statistics {output.statistics:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -30,9 +30,9 @@ rule compare_estimates:
     log:
         "results/logs/{analysis}/compare_estimates.log",
     params:
-        fingerprint=fingerprint("compare_estimates", lambda w: {}),
+        fingerprint=fingerprint("estimate/compare_estimates", lambda w: {}),
     shell:
-        "{STEP}/compare_estimates.py --summary {input.summary:q} --classical {input.classical:q}"
+        "{STEP}/estimate/compare_estimates.py --summary {input.summary:q} --classical {input.classical:q}"
         " --statistics {input.statistics:q} --estimates {output.estimates:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -47,10 +47,10 @@ rule check_questions:
     priority: 1
     params:
         fingerprint=fingerprint(
-            "check_questions", lambda w: {"asked": plan.analysis(w.analysis).effects}, after="prepare"
+            "estimate/check_questions", lambda w: {"asked": plan.analysis(w.analysis).effects}, after="prepare"
         ),
     shell:
-        "{STEP}/check_questions.py --model {input.model:q} --receipt {output.receipt:q}"
+        "{STEP}/estimate/check_questions.py --model {input.model:q} --receipt {output.receipt:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -67,9 +67,9 @@ rule estimate_effects:
     log:
         "results/logs/{analysis}/estimate_effects.log",
     params:
-        fingerprint=fingerprint("estimate_effects", lambda w: effect_settings(plan, w.analysis)),
+        fingerprint=fingerprint("estimate/estimate_effects", lambda w: effect_settings(plan, w.analysis)),
     shell:
-        "{STEP}/estimate_effects.py --model {input.model:q} --table {input.table:q} --posterior {input.posterior:q}"
+        "{STEP}/estimate/estimate_effects.py --model {input.model:q} --table {input.table:q} --posterior {input.posterior:q}"
         " --effects {output.effects:q} --curves {output.curves:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -87,7 +87,7 @@ rule predict:
     wildcard_constraints:
         analysis=one_of(plan.having("formula")),
     params:
-        fingerprint=fingerprint("predict", lambda w: prediction_settings(plan, w.analysis)),
+        fingerprint=fingerprint("estimate/predict", lambda w: prediction_settings(plan, w.analysis)),
     shell:
-        "{STEP}/predict.py --model {input.model:q} --table {input.table:q} --posterior {input.posterior:q}"
+        "{STEP}/estimate/predict.py --model {input.model:q} --table {input.table:q} --posterior {input.posterior:q}"
         " --predictions {output.predictions:q} --log {log:q} <<< {params.fingerprint:q}"

@@ -16,9 +16,9 @@ rule combine_fits:
     log:
         "results/logs/{fanout}/combine_fits.log",
     params:
-        fingerprint=fingerprint("combine_fits", lambda w: combining(plan, w.fanout)),
+        fingerprint=fingerprint("fanout/combine_fits", lambda w: combining(plan, w.fanout)),
     shell:
-        "{STEP}/combine_fits.py --summaries {input.summaries:q} --table {output.table:q}"
+        "{STEP}/fanout/combine_fits.py --summaries {input.summaries:q} --table {output.table:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -33,6 +33,6 @@ rule draw_fits:
     wildcard_constraints:
         suffix="png|svg|pdf",
     params:
-        fingerprint=fingerprint("draw_fits", lambda w: combined_drawing(plan, w.fanout)),
+        fingerprint=fingerprint("fanout/draw_fits", lambda w: combined_drawing(plan, w.fanout)),
     shell:
-        "{STEP}/draw_fits.py --table {input.table:q} --figure {output.figure:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/fanout/draw_fits.py --table {input.table:q} --figure {output.figure:q} --log {log:q} <<< {params.fingerprint:q}"

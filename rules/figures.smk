@@ -41,9 +41,9 @@ for figure_set in figure_sets(plan):
             analysis=one_of(figure_set.analyses),
         threads: 2
         params:
-            fingerprint=fingerprint("draw_figures", drawing_settings),
+            fingerprint=fingerprint("figures/draw_figures", drawing_settings),
         shell:
-            "{STEP}/draw_figures.py --posterior {input.posterior:q} --figures {output.figures:q} --threads {threads}"
+            "{STEP}/figures/draw_figures.py --posterior {input.posterior:q} --figures {output.figures:q} --threads {threads}"
             " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -58,9 +58,9 @@ rule export_figure:
     wildcard_constraints:
         figure_file=one_of(EXPORTS),
     params:
-        fingerprint=fingerprint("draw_figures", drawing_settings),
+        fingerprint=fingerprint("figures/draw_figures", drawing_settings),
     shell:
-        "{STEP}/draw_figures.py --posterior {input.posterior:q} --figures {output.figure:q}"
+        "{STEP}/figures/draw_figures.py --posterior {input.posterior:q} --figures {output.figure:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -75,7 +75,7 @@ rule draw_comparison:
     wildcard_constraints:
         suffix="png|svg|pdf",
     params:
-        fingerprint=fingerprint("draw_comparison", lambda w: comparison_drawing(plan)),
+        fingerprint=fingerprint("figures/draw_comparison", lambda w: comparison_drawing(plan)),
     shell:
-        "{STEP}/draw_comparison.py --table {input.table:q} --figure {output.figure:q}"
+        "{STEP}/figures/draw_comparison.py --table {input.table:q} --figure {output.figure:q}"
         " --log {log:q} <<< {params.fingerprint:q}"

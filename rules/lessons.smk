@@ -44,9 +44,9 @@ rule update_sequentially:
     wildcard_constraints:
         lesson=lessons_of(Sequential),
     params:
-        fingerprint=fingerprint("lesson_sequential", lesson_settings),
+        fingerprint=fingerprint("lessons/sequential", lesson_settings),
     shell:
-        "{STEP}/lesson_sequential.py --updating {output.updating:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/lessons/sequential.py --updating {output.updating:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule weigh_values:
@@ -58,9 +58,9 @@ rule weigh_values:
     wildcard_constraints:
         lesson=lessons_of(Discrete),
     params:
-        fingerprint=fingerprint("lesson_discrete", lambda w: {"lesson": plan.config.lessons[w.lesson]}),
+        fingerprint=fingerprint("lessons/discrete", lambda w: {"lesson": plan.config.lessons[w.lesson]}),
     shell:
-        "{STEP}/lesson_discrete.py --probabilities {output.probabilities:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/lessons/discrete.py --probabilities {output.probabilities:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule approximate_on_grid:
@@ -73,9 +73,9 @@ rule approximate_on_grid:
     wildcard_constraints:
         lesson=lessons_of(Grid),
     params:
-        fingerprint=fingerprint("lesson_grid", lesson_settings),
+        fingerprint=fingerprint("lessons/grid", lesson_settings),
     shell:
-        "{STEP}/lesson_grid.py --grid {output.grid:q} --summary {output.summary:q}"
+        "{STEP}/lessons/grid.py --grid {output.grid:q} --summary {output.summary:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -91,10 +91,10 @@ rule sample_coin_by_hand:
         lesson=lessons_of(Metropolis),
     params:
         fingerprint=fingerprint(
-            "lesson_metropolis", lambda w: {"lesson": plan.config.lessons[w.lesson], "seed": plan.seed(w.lesson)}
+            "lessons/metropolis", lambda w: {"lesson": plan.config.lessons[w.lesson], "seed": plan.seed(w.lesson)}
         ),
     shell:
-        "{STEP}/lesson_metropolis.py --cases {output.cases:q} --prior-draws {output.prior_draws:q}"
+        "{STEP}/lessons/metropolis.py --cases {output.cases:q} --prior-draws {output.prior_draws:q}"
         " --draws {output.draws:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -107,9 +107,9 @@ rule sample_coin_with_stan:
     wildcard_constraints:
         lesson=lessons_of(Metropolis),
     params:
-        fingerprint=fingerprint("lesson_nuts", nuts_settings),
+        fingerprint=fingerprint("lessons/nuts", nuts_settings),
     shell:
-        "{STEP}/lesson_nuts.py --draws {output.draws:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/lessons/nuts.py --draws {output.draws:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule compare_methods:
@@ -124,9 +124,9 @@ rule compare_methods:
     wildcard_constraints:
         lesson=lessons_of(Metropolis),
     params:
-        fingerprint=fingerprint("lesson_methods", lesson_settings),
+        fingerprint=fingerprint("lessons/methods", lesson_settings),
     shell:
-        "{STEP}/lesson_methods.py --metropolis {input.metropolis:q} --nuts {input.nuts:q} --methods {output.methods:q}"
+        "{STEP}/lessons/methods.py --metropolis {input.metropolis:q} --nuts {input.nuts:q} --methods {output.methods:q}"
         " --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -142,7 +142,7 @@ rule draw_lesson:
         picture=one_of(LESSON_FIGURES),
         suffix="png|svg|pdf",
     params:
-        fingerprint=fingerprint("lesson_figure", lesson_figure_settings),
+        fingerprint=fingerprint("lessons/figure", lesson_figure_settings),
     shell:
-        "{STEP}/lesson_figure.py --tables {input.tables:q} --figure {output.figure:q}"
+        "{STEP}/lessons/figure.py --tables {input.tables:q} --figure {output.figure:q}"
         " --log {log:q} <<< {params.fingerprint:q}"

@@ -19,9 +19,9 @@ rule describe_program:
     log:
         "results/logs/_programs/{program}/describe.log",
     params:
-        fingerprint=fingerprint("describe_program", lambda w: plan.own_program(w.program)),
+        fingerprint=fingerprint("programs/describe_program", lambda w: plan.own_program(w.program)),
     shell:
-        "{STEP}/describe_program.py --interface {output.interface:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/programs/describe_program.py --interface {output.interface:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule compile_program:
@@ -33,9 +33,9 @@ rule compile_program:
     log:
         "results/logs/_programs/{program}/compile.log",
     params:
-        fingerprint=fingerprint("compile_program", lambda w: plan.own_program(w.program)),
+        fingerprint=fingerprint("programs/compile_program", lambda w: plan.own_program(w.program)),
     shell:
-        "{STEP}/compile_program.py --receipt {output.receipt:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/programs/compile_program.py --receipt {output.receipt:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule prepare_program:
@@ -52,9 +52,9 @@ rule prepare_program:
     wildcard_constraints:
         analysis=one_of(plan.having("stan")),
     params:
-        fingerprint=fingerprint("prepare_program", lambda w: plan.model(w.analysis), after=None),
+        fingerprint=fingerprint("programs/prepare_program", lambda w: plan.model(w.analysis), after=None),
     shell:
-        "{STEP}/prepare_program.py --interface {input.interface:q} --data {output.data:q}"
+        "{STEP}/programs/prepare_program.py --interface {input.interface:q} --data {output.data:q}"
         " --observations {output.observations:q} --mapping {output.mapping:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -74,9 +74,9 @@ rule sample_program:
         analysis=one_of(plan.having("stan")),
     threads: lambda w: plan.analysis(w.analysis).sampler.chains
     params:
-        fingerprint=fingerprint("sample_program", lambda w: plan.sampling(w.analysis), after="prepare"),
+        fingerprint=fingerprint("programs/sample_program", lambda w: plan.sampling(w.analysis), after="prepare"),
     shell:
-        "{STEP}/sample_program.py --interface {input.interface:q} --data {input.data:q}"
+        "{STEP}/programs/sample_program.py --interface {input.interface:q} --data {input.data:q}"
         " --posterior {output.posterior:q} --summary {output.summary:q} --manifest {output.manifest:q}"
         " --threads {threads} --log {log:q} <<< {params.fingerprint:q}"
 
@@ -94,9 +94,11 @@ rule cross_validate_program:
     wildcard_constraints:
         analysis=one_of(plan.having("stan")),
     params:
-        fingerprint=fingerprint("cross_validate_program", lambda w: {"interval": plan.analysis(w.analysis).interval}),
+        fingerprint=fingerprint(
+            "programs/cross_validate_program", lambda w: {"interval": plan.analysis(w.analysis).interval}
+        ),
     shell:
-        "{STEP}/cross_validate_program.py --posterior {input.posterior:q} --observations {input.observations:q}"
+        "{STEP}/programs/cross_validate_program.py --posterior {input.posterior:q} --observations {input.observations:q}"
         " --loo {output.loo:q} --pointwise {output.pointwise:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -121,8 +123,10 @@ rule check_program:
     wildcard_constraints:
         analysis=one_of(plan.having("stan")),
     params:
-        fingerprint=fingerprint("check_program", lambda w: {"analysis": w.analysis, "seed": plan.seed(w.analysis)}),
+        fingerprint=fingerprint(
+            "programs/check_program", lambda w: {"analysis": w.analysis, "seed": plan.seed(w.analysis)}
+        ),
     shell:
-        "{STEP}/check_program.py --posterior {input.posterior:q} --summary {input.summary:q}"
+        "{STEP}/programs/check_program.py --posterior {input.posterior:q} --summary {input.summary:q}"
         " --observations {input.observations:q} --mapping {input.mapping:q} --pointwise {input.pointwise:q}"
         " --checks {output.checks:q} --tables {output.tables:q} --log {log:q} <<< {params.fingerprint:q}"

@@ -29,9 +29,9 @@ rule write_report:
     log:
         "results/logs/{analysis}/write_report.log",
     params:
-        fingerprint=fingerprint("write_report", lambda w: report_settings(plan, w.analysis)),
+        fingerprint=fingerprint("report/write_report", lambda w: report_settings(plan, w.analysis)),
     shell:
-        "{STEP}/write_report.py --manifest {input.manifest:q} --tables {input.tables:q} --figures {input.figures:q}"
+        "{STEP}/report/write_report.py --manifest {input.manifest:q} --tables {input.tables:q} --figures {input.figures:q}"
         " --work {input.work:q} --page {output.page:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
@@ -44,9 +44,9 @@ rule write_index:
     log:
         "results/logs/_project/write_index.log",
     params:
-        fingerprint=fingerprint("write_index", lambda w: index_settings(plan)),
+        fingerprint=fingerprint("report/write_index", lambda w: index_settings(plan)),
     shell:
-        "{STEP}/write_index.py --page {output.page:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{STEP}/report/write_index.py --page {output.page:q} --log {log:q} <<< {params.fingerprint:q}"
 
 
 rule enforce_verdicts:
@@ -59,7 +59,7 @@ rule enforce_verdicts:
     log:
         "results/logs/_project/enforce_verdicts.log",
     params:
-        fingerprint=fingerprint("strict", lambda w: {}),
+        fingerprint=fingerprint("report/strict", lambda w: {}),
     shell:
-        "{STEP}/strict.py --checks {input.checks:q} --receipt {output.receipt:q}"
+        "{STEP}/report/strict.py --checks {input.checks:q} --receipt {output.receipt:q}"
         " --log {log:q} <<< {params.fingerprint:q}"

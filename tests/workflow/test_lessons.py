@@ -47,7 +47,7 @@ def test_every_file_is_made_and_an_edit_reruns_only_what_it_affects(project, tmp
     assert stale(project, targets) == (WALK, {"walk"})
 
     project.write(CONFIG)
-    with (checkout / "scripts/priorline/figures/lesson_panels.py").open("a") as code:
+    with (checkout / "scripts/priorline/figures/lessons/panels.py").open("a") as code:
         code.write("# An edit.\n")
     assert stale(project, targets)[0] == {"draw_lesson"}
 

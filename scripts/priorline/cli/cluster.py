@@ -8,8 +8,8 @@ from typing import Any
 from priorline.engine.provision import provision
 from priorline.plan.project import Plan
 from priorline.plan.resources import LOCAL, resources, step_of
-from priorline.plan.step import terminal
 from priorline.plan.toolchain import chosen_toolchain
+from priorline.runtime.step import terminal
 
 
 def declare_resources(workflow: Any, plan: Plan) -> None:

@@ -16,10 +16,10 @@ from priorline.plan.fanout import FannedPlan, fan_out
 from priorline.plan.loading import convert, load_config
 from priorline.plan.paths import CONFIG, WORKFLOW
 from priorline.plan.project import STEP, Plan
-from priorline.plan.runs import begin_run, stop_if_superseded
 from priorline.plan.schema.config import Config
-from priorline.plan.step import MachineFault, full_disk
 from priorline.plan.toolchain import chosen_toolchain
+from priorline.runtime.runs import begin_run, stop_if_superseded
+from priorline.runtime.step import MachineFault, full_disk
 from priorline.store import locks
 from priorline.store.leftovers import clear_leftovers
 

@@ -11,7 +11,7 @@ from priorline.engine.pinning import check_pin
 from priorline.engine.programs import estimates
 from priorline.plan.digests import library_version
 from priorline.plan.paths import VERSIONS
-from priorline.plan.step import terminal
+from priorline.runtime.step import terminal
 from priorline.store.draws import Draws, read_draws, write_draws
 from priorline.store.files import atomic
 from priorline.store.versions import is_whole, keep_input, note_use, store_version, version_id

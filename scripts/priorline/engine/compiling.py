@@ -19,8 +19,8 @@ from priorline.engine.provision import provision, repair
 from priorline.errors import UserError
 from priorline.plan.digests import digest, file_digest, include_folders, stan_digest
 from priorline.plan.paths import STAN, cache_folder
-from priorline.plan.step import MachineFault, terminal
 from priorline.plan.toolchain import Toolchain, chosen_toolchain
+from priorline.runtime.step import MachineFault, terminal
 from priorline.store.files import TEMPORARY, atomic, write_bytes
 from priorline.store.locks import exclusive
 

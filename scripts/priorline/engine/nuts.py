@@ -14,7 +14,7 @@ import orjson
 
 from priorline.engine.progress import reporting, sampling_state
 from priorline.errors import UserError
-from priorline.plan.step import MachineFault, full_disk
+from priorline.runtime.step import MachineFault, full_disk
 
 STATISTICS = {
     "lp__": ("lp", float),

@@ -9,7 +9,7 @@ import msgspec
 from priorline.errors import UserError, listing
 from priorline.plan.loading import parse_yaml
 from priorline.plan.schema.prior import parse_prior
-from priorline.plan.step import terminal
+from priorline.runtime.step import terminal
 from priorline.store.history import Version
 from priorline.store.versions import is_whole
 

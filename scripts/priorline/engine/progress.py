@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from priorline.plan.step import terminal
+from priorline.runtime.step import terminal
 
 LAST_INTERVAL = 60.0  # seconds
 

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from priorline.plan.digests import file_digest
-from priorline.plan.step import MachineFault, terminal
 from priorline.plan.toolchain import Toolchain
+from priorline.runtime.step import MachineFault, terminal
 from priorline.store.locks import exclusive
 
 # These add the prefix to each link command unquoted, which breaks on a space. compiling.py sets its own.

@@ -20,8 +20,8 @@ from priorline.engine.tuning import attributes, full_adaptation, short_adaptatio
 from priorline.plan.digests import code_digest, digest, stan_digest
 from priorline.plan.paths import family_program
 from priorline.plan.schema.sampler import Sampler
-from priorline.plan.step import terminal
 from priorline.plan.toolchain import chosen_toolchain
+from priorline.runtime.step import terminal
 from priorline.store.draws import Draws
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from priorline.plan.step import terminal
+from priorline.runtime.step import terminal
 
 
 def warn_of_notes(methods: pd.DataFrame) -> None:

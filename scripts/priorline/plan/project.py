@@ -26,9 +26,9 @@ ONE_THREAD = "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_
 KEEP_HEAP = "MALLOC_TOP_PAD_=67108864"
 STEP = (
     f"{ONE_THREAD} {KEEP_HEAP} PYTHONHASHSEED=0 PYTHONPATH={shlex.quote(str(PACKAGE.parent))} "
-    f"exec {shlex.quote(sys.executable)} -P -m priorline.plan.launch {shlex.quote(str(STEPS))}"
+    f"exec {shlex.quote(sys.executable)} -P -m priorline.runtime.launch {shlex.quote(str(STEPS))}"
 )
-"""The start of every rule's command: `{STEP}/sample.py …`."""
+"""The start of every rule's command: `{STEP}/fit/sample.py …`."""
 MODEL_KEYS = ("formula", "family", "link", "priors")
 
 Settings = Callable[[Any], dict[str, object]]
@@ -158,14 +158,14 @@ class Plan:
             names = self.config.comparisons.get(wildcards.get("comparison"), [wildcards.get("analysis")])
             upstream = [self.stage(after, name) for name in names if name and after]
             own = {"settings": settings(wildcards), "code": code_digest(STEPS / f"{step}.py"), "after": upstream}
-            return canonical(own | {"label": next(iter(wildcards), step)})
+            return canonical(own | {"label": next(iter(wildcards), Path(step).name)})
 
         return of
 
     def stage(self, step: Stage, name: str) -> str:
         """A digest of all that decides an analysis's model or draws."""
         settings = [self.sampling(name), self.stage("prepare", name)] if step == "sample" else self.model(name)
-        script = f"{step}.py" if self.analysis(name).stan is None else f"{step}_program.py"
+        script = f"fit/{step}.py" if self.analysis(name).stan is None else f"programs/{step}_program.py"
         return digest([settings, code_digest(STEPS / script)])
 
 

@@ -26,7 +26,7 @@ SAMPLING = Cost(minutes=20, memory_per_mb=30, minutes_per_mb=10, fits=1)
 COSTS = {
     "compile": COMPILING,
     "compile_program": COMPILING,
-    "lesson_nuts": COMPILING,
+    "nuts": COMPILING,
     "prepare": Cost(memory_per_mb=60),  # Text or a compressed file becomes a matrix with a column for each level.
     "prepare_program": Cost(memory_per_mb=60),
     "split_rows": Cost(memory_per_mb=60),
@@ -46,7 +46,7 @@ COSTS = {
 LOCAL = {
     *("download", "compare_estimates", "join_folds", "calibrate", "design_simulations", "combine_fits", "strict"),
     *("draw_comparison", "draw_calibration", "draw_fits", "write_report", "write_index", "describe_program"),
-    *("lesson_sequential", "lesson_discrete", "lesson_grid", "lesson_methods", "lesson_figure"),
+    *("sequential", "discrete", "grid", "methods", "figure"),
 }
 USUAL_DRAWS = 4000
 MAX_MEMORY, MAX_MINUTES = 64_000, 2 * 24 * 60  # Queues commonly refuse more.
@@ -54,7 +54,7 @@ MAX_MEMORY, MAX_MINUTES = 64_000, 2 * 24 * 60  # Queues commonly refuse more.
 
 def step_of(command: str | None) -> str | None:
     """The step that a rule's command starts, so that a rule keeps its costs under any name."""
-    found = re.match(r"\{STEP\}/(\w+)\.py", command or "")
+    found = re.match(r"\{STEP\}/\w+/(\w+)\.py", command or "")
     return found[1] if found else None
 
 

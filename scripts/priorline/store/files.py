@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from priorline.plan.runs import stop_if_superseded, unfinished
+from priorline.runtime.runs import stop_if_superseded, unfinished
 
 if TYPE_CHECKING:
     import pandas as pd

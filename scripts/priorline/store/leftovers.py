@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from priorline.plan.paths import RESULTS, VERSIONS
-from priorline.plan.runs import discard
+from priorline.runtime.runs import discard
 from priorline.store.files import TEMPORARY
 
 

@@ -14,7 +14,7 @@ import msgspec
 from priorline.errors import UserError
 from priorline.plan.digests import digest, file_digest
 from priorline.plan.paths import VERSIONS
-from priorline.plan.runs import unfinished
+from priorline.runtime.runs import unfinished
 from priorline.store.files import atomic, write_json
 
 FORMAT = 1

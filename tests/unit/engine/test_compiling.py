@@ -25,7 +25,7 @@ done
 COMPILE = """
 import pathlib, sys
 from priorline.engine.compiling import compiled
-from priorline.plan.step import MachineFault
+from priorline.runtime.step import MachineFault
 try:
     print(compiled(pathlib.Path(sys.argv[1])), end="")
 except MachineFault as error:

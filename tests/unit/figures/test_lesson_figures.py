@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.text import Text
 
-from priorline.figures.lesson_sampling import plot_posteriors
-from priorline.figures.lesson_updating import choose_flips, plot_probabilities, plot_updating, probability_label
+from priorline.figures.lessons.sampling import plot_posteriors
+from priorline.figures.lessons.updating import choose_flips, plot_probabilities, plot_updating, probability_label
 from priorline.figures.saving import drawn
 from priorline.lessons.coin import list_cases, tabulate_cases
 from priorline.lessons.discrete import weigh_values

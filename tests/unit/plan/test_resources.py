@@ -25,7 +25,7 @@ def test_memory_and_time_grow_with_the_table_the_draws_the_simulations_and_the_a
 
 
 def test_every_step_that_is_named_exists():
-    assert {*COSTS, *LOCAL} <= {path.stem for path in STEPS.glob("*.py")}
+    assert {*COSTS, *LOCAL} <= {path.stem for path in STEPS.glob("*/*.py")}
 
 
 def test_the_slurm_profile_recovers_from_faults_as_the_default_does():

@@ -8,7 +8,7 @@ from priorline.store.files import read_csv, write_csv
 
 ORPHAN = """
 from pathlib import Path
-from priorline.plan import runs
+from priorline.runtime import runs
 from priorline.store.files import atomic
 from priorline.store.versions import publishing
 

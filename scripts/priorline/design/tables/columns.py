@@ -10,7 +10,7 @@ from priorline.design.tables import numbers
 from priorline.design.tables.cells import EVIDENCE_ROWS, Cells, at_rows
 from priorline.design.tables.levels import NUMBER, as_factor, recode
 from priorline.errors import UserError, listing, suggest
-from priorline.plan.step import terminal
+from priorline.runtime.step import terminal
 
 TRUTH = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": False, "false": False}
 DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(?:\d\d)?)(?:[ T]\d\d?:\d\d.*)?"

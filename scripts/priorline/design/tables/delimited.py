@@ -14,7 +14,7 @@ import pyarrow.csv
 from priorline.design.tables.cells import Cells, check_width
 from priorline.design.tables.layout import HEAD_ROWS, find_header, tidy
 from priorline.errors import UserError, listing
-from priorline.plan.step import terminal
+from priorline.runtime.step import terminal
 
 SEPARATORS = "\t;|,"  # A tie goes to the first, since commas also occur inside numbers and names.
 USUAL_ENCODINGS = ["utf-8", "windows-1252"]  # Unless a byte-order mark says otherwise.

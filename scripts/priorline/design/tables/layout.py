@@ -10,7 +10,7 @@ import pandas as pd
 from priorline.design.tables import numbers
 from priorline.design.tables.cells import at_rows
 from priorline.errors import UserError
-from priorline.plan.step import terminal
+from priorline.runtime.step import terminal
 
 HEAD_ROWS = 400
 FOOT_ROWS = 10

@@ -14,7 +14,7 @@ from priorline.design.tables.extent import check_extent
 from priorline.design.tables.layout import HEAD_ROWS, find_header, tidy
 from priorline.design.tables.numbers import MISSING, is_marker
 from priorline.errors import UserError, suggest
-from priorline.plan.step import terminal
+from priorline.runtime.step import terminal
 
 LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 

@@ -1,0 +1,48 @@
+"""One comparison of analyses."""
+
+from pathlib import Path
+
+from priorline.design.model import load_model
+from priorline.plan.schema.kfold import KFold
+from priorline.posterior.checks.sampling import convergence_status, read_diagnostics
+from priorline.posterior.comparable import check_comparable
+from priorline.posterior.comparison import Member, compare, conclude
+from priorline.posterior.kfold import load_scores
+from priorline.posterior.loo import load_loo
+from priorline.posterior.observed import load_observed
+from priorline.runtime.step import run, terminal
+from priorline.store.files import write_csv, write_json
+
+
+def main(
+    models: list[Path],
+    summaries: list[Path],
+    pointwise: list[Path],
+    scores: list[Path],
+    table: Path,
+    conclusion: Path,
+    analyses: list[str],
+    kfold: KFold | None,
+) -> None:
+    """`scores` holds every fold of the first analysis, then those of the next."""
+    fitted = [load_model(path) if path.stem == "model" else load_observed(path) for path in models]
+    check_comparable(dict(zip(analyses, fitted, strict=True)))
+    members = [
+        Member(
+            name,
+            load_loo(pointwise[i]),
+            convergence_status(read_diagnostics(summaries[i])) != "fail",
+            load_scores(scores[i * kfold.folds : (i + 1) * kfold.folds]) if kfold else None,
+            refittable=models[i].stem == "model",
+        )
+        for i, name in enumerate(analyses)
+    ]
+    ranking = compare(members)
+    words = conclude(ranking, members, kfold)
+    write_csv(table, ranking)
+    write_json(conclusion, words)
+    terminal.info("%s", " ".join([words.conclusion, *words.cautions]))
+
+
+if __name__ == "__main__":
+    run(main)

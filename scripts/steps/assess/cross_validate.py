@@ -1,0 +1,18 @@
+"""PSIS-LOO and Bayesian R² of one analysis."""
+
+from pathlib import Path
+
+from priorline.posterior.fit import load_fit
+from priorline.posterior.loo import cross_validate
+from priorline.runtime.step import run
+from priorline.store.files import write_json
+
+
+def main(model: Path, posterior: Path, loo: Path, pointwise: Path, threads: int, interval: float) -> None:
+    result = cross_validate(load_fit(model, posterior), threads)
+    result.save(pointwise)
+    write_json(loo, result.summary(interval))
+
+
+if __name__ == "__main__":
+    run(main)

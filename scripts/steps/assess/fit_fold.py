@@ -1,0 +1,27 @@
+"""Refit without one fold, and score its rows."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from priorline.design.model import load_model
+from priorline.engine.diagnostics import convergence
+from priorline.engine.regression import fit_model
+from priorline.plan.schema.sampler import Sampler
+from priorline.posterior.checks.sampling import convergence_status
+from priorline.posterior.kfold import Scores, score_left_out
+from priorline.runtime.step import run
+
+
+def main(model: Path, folds: Path, scores: Path, fold: int, sampler: Sampler, seed: int) -> None:
+    split = pd.read_csv(folds)
+    left_out = split["fold"].to_numpy() == fold
+    fit, elpd = score_left_out(load_model(model), left_out, lambda rest: fit_model(rest, sampler, seed, 1), seed)
+    converged = np.full(len(elpd), convergence_status(convergence(fit.draws)) != "fail")
+    row, unit, numbers = split.loc[left_out, ["row", "unit", "fold"]].to_numpy().T
+    Scores(row, unit, numbers, elpd, converged).save(scores)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,28 @@
+"""Each fitted row's fold."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from priorline.design.model import load_model
+from priorline.design.tables.dataset import check_known, load_dataset
+from priorline.plan.schema.dataset import Dataset
+from priorline.plan.schema.kfold import KFold
+from priorline.posterior.kfold import assign_folds, units_of
+from priorline.runtime.step import run
+from priorline.store.files import write_csv
+
+
+def main(model: Path, folds: Path, kfold: KFold, seed: int, path: Path, dataset: Dataset) -> None:
+    numbers = load_model(model).rows.number
+    units = np.arange(len(numbers))
+    if kfold.group:  # From the dataset, since the formula need not use it.
+        table = load_dataset(path, dataset)
+        check_known(kfold.group, table.names, "kfold.group: ")
+        units = units_of(table.column(kfold.group).loc[numbers])
+    write_csv(folds, pd.DataFrame({"row": numbers, "unit": units, "fold": assign_folds(units, kfold, seed)}))
+
+
+if __name__ == "__main__":
+    run(main)

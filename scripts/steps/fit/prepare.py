@@ -1,0 +1,38 @@
+"""Table and formula → model."""
+
+from pathlib import Path
+
+from priorline.design.audit import announce_dropped
+from priorline.design.families import FAMILIES
+from priorline.design.matrix import build_design
+from priorline.design.model import build_model
+from priorline.design.tables.dataset import load_dataset
+from priorline.plan.schema.dataset import Dataset
+from priorline.plan.schema.prior import Prior
+from priorline.runtime.step import run, terminal
+from priorline.store.files import atomic, write_json
+
+
+def main(
+    model: Path,
+    table: Path,
+    audit: Path,
+    path: Path,
+    dataset: Dataset,
+    formula: str,
+    family: str,
+    link: str | None,
+    priors: dict[str, Prior],
+) -> None:
+    design = build_design(formula, load_dataset(path, dataset), FAMILIES[family].support)
+    if dropped := announce_dropped(design.audit):
+        terminal.warning("%s", dropped)
+    build_model(design.recipe, design.rows, FAMILIES[family], link, priors).save(model)
+    with atomic(table) as temporary:
+        factors = list(design.frame.select_dtypes("category"))  # Only a dictionary keeps their order of levels.
+        design.frame.to_parquet(temporary, compression=None, use_dictionary=factors, write_statistics=False)
+    write_json(audit, design.audit)
+
+
+if __name__ == "__main__":
+    run(main)
