@@ -61,7 +61,7 @@ def fit_classical(model: Model) -> ClassicalFit:
     except (np.linalg.LinAlgError, ValueError, ArithmeticError) as error:
         logging.exception("The classical fit failed")
         raise NoClassicalFit(f"The classical fit failed: {str(error).rstrip('.')}.") from None
-    if not np.isfinite(fit.covariance).all():
+    if not (np.isfinite(fit.estimates).all() and np.isfinite(fit.covariance).all()):
         raise NoClassicalFit("The data are too few to give classical standard errors.")
     return fit
 

@@ -12,7 +12,14 @@ from statsmodels.genmod.generalized_linear_model import GLM
 from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
 from priorline.design.rows import Floats, Rows
-from priorline.posterior.classical.record import ClassicalFit, NoClassicalFit, inverse_information, whitening
+from priorline.posterior.classical.record import (
+    UNCONVERGED,
+    ClassicalFit,
+    NoClassicalFit,
+    check_converged,
+    inverse_information,
+    whitening,
+)
 
 TOLERANCE = 1e-8  # On the relative change in deviance, as in R.
 MOST_STEPS = 100
@@ -39,6 +46,7 @@ def fit_family(model: Model, family: families.Family) -> ClassicalFit:
     result = maximise(rows, rows.x @ basis, family)
     estimates, df, intercept = basis @ result.params, len(rows) - len(basis), "Intercept" in model.recipe.columns
     covariance = inverse_information(rows.x, result.model.weights)
+    check_stationary(result)
     null = maximise(rows, np.ones((len(rows), 1)), family).mu if intercept else family.fitted(result.model.offset)
     statistics = {
         "null_deviance": family.deviance(result.model.endog, null, result.model.var_weights),
@@ -84,7 +92,15 @@ def maximise(rows: Rows, x: Floats, family: families.Family) -> Any:
         # An overshoot can also come to rest, where every fitted value is clipped.
         if result.converged and result.deviance <= result.fit_history["deviance"][1] * (1 + 1e-6) + 1e-6:
             return result
-    raise NoClassicalFit("The search for the maximum likelihood did not converge.")
+    raise NoClassicalFit(UNCONVERGED)
+
+
+def check_stationary(result: Any) -> None:
+    """A small change in the deviance is not enough. Where that is vast, the limit grows with it, as R's does."""
+    glm, scale = result.model, max(1.0, result.deviance * 1e-4)
+    root = np.sqrt(glm.var_weights * glm.family.weights(result.mu))
+    axes = np.linalg.qr(glm.exog * root[:, None])[0]
+    check_converged((root * result.resid_working) @ axes, scale * np.eye(axes.shape[1]))
 
 
 def log_likelihood(model: Model, eta: Floats, auxiliary: dict[str, float]) -> float:
@@ -111,7 +127,7 @@ def fit_negative_binomial(model: Model) -> ClassicalFit:
         if change < 1e-4 or log_theta > limit - 5:
             break
     else:
-        raise NoClassicalFit("The search for the maximum likelihood did not converge.")
+        raise NoClassicalFit(UNCONVERGED)
     if -best.fun <= poisson + 1e-6:
         note = "The counts vary no more than Poisson counts, so theta is infinite and this is the Poisson fit."
         return replace(fit_family(model, families.Poisson(Log())), notes=[note])

@@ -3,16 +3,21 @@
 This is the model of statsmodels' MixedLM, whose search often fails, above all where a variance is near zero.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import optimize, sparse
+from statsmodels.tools.numdiff import approx_hess
 
 from priorline.design.model import Model
 from priorline.design.naming import correlated_pairs
 from priorline.design.rows import Floats
 from priorline.posterior.classical.linear import linear_response
-from priorline.posterior.classical.record import ClassicalFit, NoClassicalFit, whitening
+from priorline.posterior.classical.record import ClassicalFit, NoClassicalFit, check_converged, whitening
 
 MOST_COVARIANCES = 21  # Six correlated effects. The search differences each one, and is slow beyond.
+RATIOS = np.geomspace(1e-2, 1e6, 33)  # Of a group sd to sigma, at which to look for optima.
+FLATTEST = 1e-2  # Where a variance is zero its correlations do not matter, and the criterion is flat along them.
 
 
 def fit_mixed(model: Model) -> ClassicalFit:
@@ -42,11 +47,17 @@ def fit_mixed(model: Model) -> ClassicalFit:
         volume = 2 * (np.log(np.einsum("gii->gi", inner)).sum() + np.log(np.diag(root)[:p]).sum())
         return volume + (n - p) * (1 + np.log(2 * np.pi * root[p, p] ** 2 / (n - p))), relative, root
 
-    # The factor's signs are free, so a variance of zero is an ordinary point and no boundary.
-    best = optimize.minimize(lambda theta: profile(theta)[0], np.eye(q)[free], method="BFGS", jac="3-point")
-    if not best.jac @ best.hess_inv @ best.jac < 1e-4:
-        raise NoClassicalFit("The search for the restricted maximum likelihood did not converge.")
-    criterion, relative, root = profile(best.x)
+    def criterion_at(point: Floats) -> float:
+        """sinh is a logarithm for large sds. Signs are free, so a variance of zero is an ordinary point."""
+        try:
+            return float(np.nan_to_num(profile(np.sinh(point))[0], nan=np.inf))
+        except np.linalg.LinAlgError:
+            return np.inf
+
+    best, *others = optima(criterion_at, np.eye(q)[free])
+    bend = approx_hess(best.x, criterion_at, epsilon=1e-3) / 2
+    check_converged(best.jac / 2, bend + FLATTEST * np.eye(len(bend)))
+    criterion, relative, root = profile(np.sinh(best.x))
     sigma, inverse = root[p, p] / np.sqrt(n - p), np.linalg.inv(root[:p, :p])
     errors, effects = sigma * basis @ inverse.T, sigma * group_basis @ relative
     spread, sd = effects @ effects.T, np.linalg.norm(effects, axis=1)
@@ -55,6 +66,8 @@ def fit_mixed(model: Model) -> ClassicalFit:
     notes = ["The z tests take the variances as known, so they are too confident when there are few groups."]
     if np.abs(np.diag(relative)).min() < 1e-4:
         notes.append("The fit is singular: a variance is estimated as zero, or a correlation as ±1.")
+    if gaps := [other.fun - best.fun for other in others if other.success and other.fun > best.fun + 0.01]:
+        notes.append(f"The REML criterion has another optimum, worse by {gaps[0]:.3g}, where other programs may stop.")
     return ClassicalFit(
         "restricted maximum likelihood",
         basis @ (ordinary + root[p, :p] @ inverse),
@@ -63,3 +76,24 @@ def fit_mixed(model: Model) -> ClassicalFit:
         auxiliary=auxiliary | {"sigma": sigma},
         notes=notes,
     )
+
+
+def optima(criterion: Callable[[Floats], float], diagonal: Floats) -> list[optimize.OptimizeResult]:
+    """Local minima, the lowest first. There are two where slopes within and between groups disagree.
+
+    A search starts from every dip in the criterion as all sds grow together. Then each sd in turn is varied alone,
+    from the best point so far.
+    """
+
+    def from_dips(line: Floats) -> list[optimize.OptimizeResult]:
+        heights = np.array([np.inf, *map(criterion, line), np.inf])
+        dips = np.flatnonzero((heights[1:-1] < heights[:-2]) & (heights[1:-1] <= heights[2:]))
+        return [optimize.minimize(criterion, line[dip], method="BFGS", jac="3-point") for dip in dips]
+
+    sizes = np.arcsinh(RATIOS)[:, None]
+    found = from_dips(sizes * diagonal)
+    if not found:
+        raise NoClassicalFit("The predictors fit the response exactly, so no variance can be estimated.")
+    for own in np.eye(len(diagonal))[diagonal > 0] if len(diagonal) > 1 else ():
+        found += from_dips(np.where(own, sizes, min(found, key=lambda result: result.fun).x))
+    return sorted(found, key=lambda result: result.fun)

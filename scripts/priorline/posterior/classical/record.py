@@ -10,6 +10,7 @@ from priorline.design.rows import Floats
 from priorline.design.triangular import triangular_factor
 
 COLUMNS = ["parameter", "estimate", "se", "statistic", "p_value", "lower", "upper", "note"]
+UNCONVERGED = "The search for the maximum likelihood did not converge."
 SEPARATION = "separation: there is no finite estimate, and these numbers are only where the search stopped"
 
 
@@ -42,6 +43,17 @@ def coefficient_table(fit: ClassicalFit, names: list[str], separated: list[str],
     margin = np.where(lost, np.nan, reach * se)
     values = [names, fit.estimates, se, statistic, 2 * tail, fit.estimates - margin, fit.estimates + margin]
     return pd.DataFrame(dict(zip(COLUMNS, [*values, np.where(lost, SEPARATION, "")], strict=True)))
+
+
+def check_converged(score: Floats, information: Floats) -> None:
+    """A search has ended if the likelihood bends down all round, and Newton's step is under 3% of a standard error.
+
+    Solvers also stop on plateaus and at overflows, so their own word is not taken.
+    """
+    finite = np.isfinite(score).all() and np.isfinite(information).all()
+    curved = finite and (np.linalg.eigvalsh(information) > 0).all()
+    if not (curved and score @ np.linalg.solve(information, score) < 1e-3):
+        raise NoClassicalFit(UNCONVERGED)
 
 
 def whitening(x: Floats) -> Floats:

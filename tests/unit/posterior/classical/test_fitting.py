@@ -1,4 +1,5 @@
 import json
+import pkgutil
 from pathlib import Path
 
 import numpy as np
@@ -145,3 +146,48 @@ def test_a_row_with_a_vanishing_mean_has_no_weight():
 def test_units_of_a_gamma_response_move_only_the_intercept():
     tiny, plain = fit("I(size * 1e-20) ~ x", "gamma")[0], fit("size ~ x", "gamma")[0]
     np.testing.assert_allclose(tiny.estimate - plain.estimate, [np.log(1e-20), 0], atol=1e-6)
+
+
+def test_reml_finds_the_lower_of_two_optima():
+    """Slopes of 1 within groups and -1 between them. A vast group sd is the better account, and gives the first."""
+    rng, g = np.random.default_rng(1), np.repeat(np.arange(40), 3)
+    centre, within = rng.normal(0, 30, 40)[g], np.tile([-1.0, 0, 1], 40)
+    data = pd.DataFrame({"g": g, "x": centre + within, "y": within - centre + rng.normal(0, 0.05, 120)}, dtype=float)
+    table, described = fit("y ~ x + (1 | g)", data=data)
+    assert table.estimate["b_x"] == pytest.approx(within @ data.y / 80, abs=0.005)
+    assert "another optimum" in described["notes"][-1]
+
+
+@pytest.mark.parametrize("empty", [[1], [2], [3], [5], [2, 3], [1, 2], [4, 5]])
+def test_an_empty_category_changes_no_slope(empty):
+    counts = [30.0, 25, 12, 20, 9, 8, 15, 14, 30, 33]
+    data = pd.DataFrame({"r": np.tile(np.arange(1.0, 6), 2), "x": np.repeat([0.0, 1], 5), "n": counts})
+    data.loc[data.r.isin(empty), "n"] = 0
+    rest = data[data.n > 0].assign(r=lambda kept: kept.r.rank(method="dense"))
+    table, without = (fit("r | weights(n) ~ x", "cumulative", data=rows)[0] for rows in (data, rest))
+    np.testing.assert_allclose(*(t.loc["b_x", ["estimate", "se"]].astype(float) for t in (table, without)), rtol=1e-3)
+    assert table.estimate[:4].is_monotonic_increasing
+    assert table.note.str.contains("separation").any() == bool({1, 5} & set(empty))
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "solver"),
+    [
+        ("real ~ x + (x | g)", "gaussian", "scipy.optimize._minimize._minimize_bfgs"),
+        ("grade ~ x", "cumulative", "scipy.optimize._optimize._minimize_bfgs"),
+        ("share ~ x", "beta", "scipy.optimize._optimize._minimize_bfgs"),
+        ("none ~ x", "zero_inflated_poisson", "scipy.optimize._optimize._minimize_bfgs"),
+    ],
+)
+def test_a_search_that_stops_early_gives_no_numbers(formula, family, solver, monkeypatch):
+    whole = pkgutil.resolve_name(solver)
+    monkeypatch.setattr(solver, lambda *args, **options: whole(*args, **options | {"maxiter": 0}))
+    table, described = fit(formula, family)
+    assert table.empty
+    assert "did not converge" in described["reason"]
+
+
+@pytest.mark.parametrize("family", ["poisson", "negbinomial"])
+def test_a_glm_that_claims_to_have_converged_is_not_believed(family, monkeypatch):
+    monkeypatch.setattr("priorline.posterior.classical.generalised.TOLERANCE", 1e3)
+    assert "did not converge" in fit("I(count^3) ~ x", family)[1]["reason"]
