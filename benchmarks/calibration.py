@@ -30,7 +30,7 @@ from priorline.plan.schema.sampler import Sampler
 from priorline.posterior.calibration.design import unweighted
 from priorline.posterior.calibration.simulation import Engine, simulate
 from priorline.posterior.calibration.tables import calibration_table
-from priorline.posterior.calibration.uniformity import holm
+from priorline.posterior.uniformity import holm
 from priorline.store.draws import Draws
 
 ROWS = 30

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from statsmodels.stats.multitest import multipletests
 
 from priorline.posterior.calibration.quantities import LOG_LIKELIHOOD, RANKS
-from priorline.posterior.calibration.uniformity import UniformRanks, cumulative_counts, holm
 from priorline.posterior.checks.check import ALPHA, BAND
+from priorline.posterior.uniformity import UniformRanks, cumulative_counts
 
 INTERVALS = (50, 90)  # Percent. Both end on whole ranks, so their expected coverage is exact.
 COLUMNS = [
@@ -36,7 +37,7 @@ def calibration_table(simulations: pd.DataFrame) -> pd.DataFrame:
         for name, own in kept.groupby("parameter", sort=False)
     ]
     table = pd.DataFrame(rows, columns=COLUMNS)
-    return table.assign(p_adjusted=holm(table["p_value"].to_numpy(dtype=float)))
+    return table.assign(p_adjusted=multipletests(table["p_value"], method="holm")[1] if rows else np.nan)
 
 
 def coverage(ranks: pd.Series, percent: int) -> float:

@@ -26,7 +26,7 @@ def assess(fit: Fit, loo: Loo, seed: int, analysis: str) -> tuple[list[Check], d
     replicates = replicate(fit, rng)
     counts, statistics = count_checks(replicates, analysis)
     calibrated, calibration = calibration_checks(replicates, analysis)
-    pit = pit_table(replicates.pit, rng)
+    pit = pit_table(replicates.pit)
     prior_check, prior_quantiles = prior_predictive(model, replicates.rows, rng, analysis)
     sensitivity = sensitivity_table(fit, loo.log_likelihood)
     checks = [*counts, *calibrated]

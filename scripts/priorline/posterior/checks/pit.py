@@ -10,8 +10,9 @@ from priorline.design.rows import Floats, Ints
 from priorline.design.support import Support
 from priorline.posterior.checks.check import ALPHA, Check, family_edit, rows_named
 from priorline.posterior.checks.replicates import Replicates
+from priorline.posterior.uniformity import UniformRanks, cumulative_counts
 
-STEPS, SIMULATIONS, BAND_LEVEL = 100, 2000, 0.99
+STEPS, BAND_LEVEL = 100, 0.99
 FEWEST_ROWS = 20  # For the tests of skewness and kurtosis.
 FEWEST_FOR_LIGHT_TAILS = 100  # They do little harm, and a small table has hardly any tail to judge.
 MOST_OUTLIERS = 20  # More are a fault of the model, and not of some rows.
@@ -22,23 +23,12 @@ def normal_scores(pit: Floats) -> Floats:
     return special.ndtri(pit.clip(1e-12, 1 - 1e-12))
 
 
-def pit_table(pit: Floats, rng: np.random.Generator) -> pd.DataFrame:
-    """The empirical distribution function, and a band that holds all of a uniform sample's 99 times in 100.
-
-    The band is that of Säilynoja, Bürkner and Vehtari (2022), found by simulation.
-    """
-    size, grid = len(pit), np.linspace(0, 1, STEPS + 1)
-    counts = rng.multinomial(size, np.full(STEPS, 1 / STEPS), SIMULATIONS).cumsum(axis=1)[:, :-1]
-    least = np.ones(SIMULATIONS)  # Each simulated sample's smallest tail probability along the grid.
-    for column, chance in zip(counts.T, grid[1:-1], strict=True):
-        values, index = np.unique(column, return_inverse=True)
-        tails = np.minimum(special.bdtr(values, size, chance), special.bdtrc(values - 1, size, chance))
-        least = np.minimum(least, tails[index])
-    tail = np.quantile(least, 1 - BAND_LEVEL)
-    lower, upper = np.pad(stats.binom.ppf([[tail], [1 - tail]], size, grid[1:-1]) / size, [(0, 0), (1, 1)])
-    ecdf = np.searchsorted(np.sort(pit), grid, side="right") / size
-    ecdf[0], lower[-1], upper[-1] = 0, 1, 1
-    return pd.DataFrame({"pit": grid, "ecdf": ecdf, "lower": lower, "upper": upper})
+def pit_table(pit: Floats) -> pd.DataFrame:
+    """The empirical distribution function, and a band that holds all of a uniform sample's 99 times in 100."""
+    size, ranks = len(pit), np.minimum(np.nan_to_num(pit) * STEPS, STEPS - 1).astype(int)
+    counts = cumulative_counts(ranks, STEPS), *UniformRanks(size, STEPS).band(1 - BAND_LEVEL)
+    ecdf, lower, upper = (np.r_[0, curve, size] / size for curve in counts)
+    return pd.DataFrame({"pit": np.linspace(0, 1, STEPS + 1), "ecdf": ecdf, "lower": lower, "upper": upper})
 
 
 def check_pit(replicates: Replicates, table: pd.DataFrame, analysis: str) -> Check:

@@ -76,7 +76,7 @@ def predictive_checks(
     # Without leaving a row out, its rank would be too central even under a right model.
     if loo and len(loo.row) == size and len(loo.high) <= max(1, MOST_HIGH_K * size):
         pit = left_out_ranks(y, simulated, per_row(draws, "log_lik")[cells], rng)
-        tables["loo_pit"] = pit_table(pit, rng)
+        tables["loo_pit"] = pit_table(pit)
         advice = "Try another likelihood, or look for a predictor or a grouping that the program lacks."
         checks.append(judge_pit(pit, tables["loo_pit"], loo.row[rows], True, lambda shape: advice))
     return checks, tables

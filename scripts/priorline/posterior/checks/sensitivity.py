@@ -2,15 +2,16 @@
 
 import numpy as np
 import pandas as pd
+from arviz_stats.base import array_stats
+from scipy import special
 
 from priorline.design.priors import AUXILIARY, Parameter
 from priorline.design.rows import Floats
 from priorline.errors import listing
 from priorline.posterior.checks.check import Check, amount
 from priorline.posterior.fit import Fit
-from priorline.posterior.psis import smooth
 
-POWER = 1.01
+POWERS = 1 / 1.01, 1.01
 THRESHOLD = 0.05  # That of the priorsense package.
 NEAR_BOUND = 2  # Posterior sds.
 COLUMNS = ["parameter", "prior", "likelihood", "shift", "source", "diagnosis", "flagged"]
@@ -18,26 +19,19 @@ COLUMNS = ["parameter", "prior", "likelihood", "shift", "source", "diagnosis", "
 
 def power_weights(log_density: Floats) -> Floats:
     """Importance weights for the density raised to a slightly lower and a slightly higher power."""
-    return smooth(np.outer([1 / POWER - 1, POWER - 1], log_density))[0]
+    centred = log_density[None] - log_density.max()
+    try:
+        log_weights = [array_stats.power_scale_lw(centred, power, axis=(0, 1))[0] for power in POWERS]
+    except ValueError:  # A flat density has no tail to smooth.
+        log_weights = [(power - 1) * centred[0] for power in POWERS]
+    return special.softmax(log_weights, axis=1)
 
 
 def sensitivity(draws: Floats, weights: Floats) -> float:
     """How fast the distribution moves, in cumulative Jensen–Shannon distance for each doubling of the power."""
-    order = np.argsort(draws)
-    widths, before = np.diff(draws[order]), np.arange(1, len(draws)) / len(draws)
-    if not widths.any():
+    if not np.ptp(draws):
         return 0.0
-    distances = [
-        [distance(before, after, widths), distance(1 - before, 1 - after, widths)]
-        for after in weights[:, order].cumsum(axis=1)[:, :-1].clip(1e-300, 1 - 1e-16)
-    ]
-    return float(np.array(distances).max(axis=1).mean()) / float(np.log2(POWER))
-
-
-def distance(p: Floats, q: Floats, widths: Floats) -> float:
-    middle = (p + q) / 2
-    divergence = widths @ (p * np.log2(p / middle) + q * np.log2(q / middle))
-    return float(np.sqrt(np.maximum(divergence, 0) / (widths @ (p + q))))
+    return float(array_stats.power_scale_sense(draws[None], *weights[:, None], *POWERS, chain_axis=0, draw_axis=1))
 
 
 def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:

@@ -53,7 +53,7 @@ def test_pit_leaves_each_row_out():
 
 
 def test_the_band_holds_99_uniform_samples_in_100():
-    table = pit_table(rng().random(200), rng())
+    table = pit_table(rng().random(200))
     ecdfs = (rng(2).random((1500, 200, 1)) <= table["pit"].to_numpy()).mean(axis=1)
     inside = ((ecdfs >= table["lower"].to_numpy()) & (ecdfs <= table["upper"].to_numpy())).all(axis=1)
     assert inside.mean() == pytest.approx(0.99, abs=0.008)

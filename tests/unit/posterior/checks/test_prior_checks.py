@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from arviz_stats.base import array_stats
 from scipy import stats
 
 from exact import fit_of, known_se_fit
@@ -49,13 +48,15 @@ def test_priors_in_the_wrong_units_rule_out_the_data():
     assert before_data("y ~ 1", Intercept="normal(200, 1)")[0].brief == "the priors rule out the data"
 
 
-def test_sensitivity_matches_arviz():
-    draws = np.random.default_rng(1).gamma(3, size=4000)
-    weights = power_weights(-(draws**2) / 20)
-    expected = array_stats.power_scale_sense(
-        draws[None], weights[:1], weights[1:], 1 / 1.01, 1.01, chain_axis=0, draw_axis=1
-    )
-    assert sensitivity(draws, weights) == pytest.approx(expected, rel=0.03)
+def test_sensitivity_is_the_distance_between_the_exact_distributions():
+    """A factor exp(power × x) moves a standard normal by the power."""
+    x, step = stats.norm.ppf((np.arange(4000) + 0.5) / 4000), np.log2(1.01)
+    grid = np.linspace(x[0], x[-1], 2000)
+    p, q = stats.norm.cdf(grid), stats.norm.cdf(grid, 0.01)
+    distance = np.sqrt((p * np.log2(2 * p / (p + q)) + q * np.log2(2 * q / (p + q))).sum() / (p + q).sum())
+    x = np.random.default_rng(1).permutation(x)
+    assert sensitivity(x, power_weights(x)) == pytest.approx(distance / step, rel=0.05)
+    assert sensitivity(x, power_weights(0 * x)) == pytest.approx(0, abs=1e-4)
 
 
 @pytest.mark.parametrize(("sd", "status"), [(1, "warn"), (30, "pass")])

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
-from priorline.posterior.calibration.uniformity import UniformRanks, cumulative_counts, holm
+from priorline.posterior.uniformity import UniformRanks, cumulative_counts
 
 
 def test_p_values_are_those_of_counting_every_outcome():
@@ -38,8 +37,3 @@ def test_a_curve_leaves_the_band_exactly_when_the_test_rejects(ranks, alpha):
     uniform, counts = UniformRanks(len(ranks), 10), cumulative_counts(np.array(ranks), 10)
     lower, upper = uniform.band(alpha)
     assert ((counts < lower) | (counts > upper)).any() == (uniform.p_value(np.array(ranks)) < alpha)
-
-
-def test_holm_agrees_with_statsmodels():
-    p = np.random.default_rng(1).random(12) ** 4
-    assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])

@@ -16,8 +16,9 @@ class UniformRanks:
 
     def __init__(self, size: int, values: int) -> None:
         self.size, self.values = size, values
-        counts, steps = np.arange(size + 1), np.arange(1, values)[:, None]
-        below = special.bdtr(counts, size, steps / values)
+        counts, shares = np.arange(size + 1), np.arange(1, values)[:, None] / values
+        ways = special.gammaln(size + 1) - special.gammaln(counts + 1) - special.gammaln(size - counts + 1)
+        below = np.exp(ways + counts * np.log(shares) + (size - counts) * np.log1p(-shares)).cumsum(axis=1)
         # Each count's smaller binomial tail, at each step. By symmetry, so that mirrored counts tie exactly.
         self.tails = np.minimum(below, below[::-1, ::-1])
 
@@ -33,12 +34,15 @@ class UniformRanks:
         """
         rate, counts = self.size / self.values, np.arange(self.size + 1)
         step = np.trim_zeros(poisson(counts, rate), "b")
-        inside, left = np.ones(1), 0.0
+        inside, first, left = np.ones(1), 0, 0.0  # The chances of the counts from `first` on that have not left.
         for done, tails in enumerate(self.tails, 1):
-            inside = np.convolve(inside, step)[: self.size + 1]
-            outside = np.flatnonzero(tails[: len(inside)] <= tail)
-            left += float(inside[outside] @ poisson(self.size - outside, rate * (self.values - done)))
-            inside[outside] = 0
+            inside = np.convolve(inside, step)[: self.size + 1 - first]
+            outside = tails[first : first + len(inside)] <= tail
+            to_come = self.size - first - np.flatnonzero(outside)
+            left += float(inside[outside] @ poisson(to_come, rate * (self.values - done)))
+            if outside.all():
+                break
+            inside, first = inside[~outside], first + int(outside.argmin())
         return min(1.0, left / float(poisson(counts[-1], self.size)))
 
     def band(self, alpha: float) -> tuple[Ints, Ints]:
@@ -54,10 +58,3 @@ class UniformRanks:
 
 def poisson(counts: Ints, mean: float) -> Floats:
     return np.exp(counts * np.log(mean) - mean - special.gammaln(counts + 1))
-
-
-def holm(p_values: Floats) -> Floats:
-    """Adjusted for the number of tests, whatever their dependence (Holm 1979)."""
-    order = np.argsort(p_values)
-    adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)[np.argsort(order)]
