@@ -18,6 +18,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     rows_used: int
     dropped: dict[str, list[int]] = {}  # Row numbers, by the column that is missing. A row may be under several.
     reference_levels: dict[str, str] = {}  # Of the factors that are coded by contrasts.
+    contrasts: dict[str, str] = {}  # R's name for them, of the factors that have no reference level.
     scaling: dict[str, Scaling] = {}  # By the call of scale().
     response_coding: dict[str, int] = {}  # The number that stands for each label of the response.
 

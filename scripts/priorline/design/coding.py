@@ -1,16 +1,19 @@
-"""R's `model.matrix`, with treatment contrasts."""
+"""R's `model.matrix`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import prod
 
 import numpy as np
 
+from priorline.design.contrasts import contrast_matrix, contrast_names, in_force, reference
 from priorline.design.language.syntax import Node
 from priorline.design.language.terms import MOST_COLUMNS, Term, Terms, label
 from priorline.design.language.values import Value
 from priorline.design.rows import Floats
+from priorline.design.tables.reading import Contrasts
 from priorline.errors import UserError, listing
 
 MOST_CELLS = 200_000_000  # 1.6 GB
@@ -22,16 +25,29 @@ class Part:
 
     variable: Node
     value: Value
-    skipped: int  # 1 where a factor's first level is the reference
+    skipped: int  # 1 where a factor is coded by contrasts, and not by a column for each level
+
+    @cached_property
+    def contrasts(self) -> Contrasts:
+        return in_force(self.value.contrasts, self.value.labels)
 
     @property
+    def reference(self) -> str | None:
+        at = reference(self.contrasts, len(self.value.labels)) if self.skipped else None
+        return None if at is None else self.value.labels[at]
+
+    @cached_property
     def suffixes(self) -> tuple[str, ...]:
-        return self.value.labels[self.skipped :] if self.value.kind != "number" else ("",)
+        if self.skipped:
+            return contrast_names(self.contrasts, self.value.labels)
+        return self.value.labels if self.value.kind != "number" else ("",)
 
     def columns(self) -> Floats:
         """columns × rows"""
+        if self.skipped:
+            return contrast_matrix(self.contrasts, self.value.labels).T[:, self.value.data.astype(int)]
         if self.value.labelled:
-            return np.arange(self.skipped, len(self.value.labels))[:, None] == self.value.data
+            return np.arange(len(self.value.labels))[:, None] == self.value.data
         return np.atleast_2d(self.value.data.T)
 
 
@@ -58,7 +74,12 @@ class Coding:
         return names
 
     def references(self) -> dict[str, str]:
-        return {p.variable.text: p.value.labels[0] for parts in self.parts.values() for p in parts if p.skipped}
+        return {p.variable.text: p.reference for parts in self.parts.values() for p in parts if p.reference}
+
+    def schemes(self) -> dict[str, str]:
+        """The contrasts of the factors that have no reference level."""
+        parts = (part for parts in self.parts.values() for part in parts)
+        return {part.variable.text: part.contrasts.scheme for part in parts if part.skipped and not part.reference}
 
     def matrix(self) -> Floats:
         """Within a term, the first variable's columns vary fastest."""
@@ -75,7 +96,7 @@ class Coding:
 
 
 def plan_coding(terms: Terms, values: Mapping[Node, Value], size: int) -> Coding:
-    """A factor loses its first level where an earlier term already spans the rest of its term."""
+    """A factor is coded by contrasts where an earlier term already spans the rest of its term."""
     parts: dict[Term, list[Part]] = {}
     earlier: list[set[str]] = []
     spanned = terms.intercept  # Without an intercept, the first factor that would lose a level keeps it.

@@ -9,7 +9,7 @@ import pandas as pd
 from priorline.design.aliasing import check_columns
 from priorline.design.audit import Audit, Scaling
 from priorline.design.coding import Coding, check_size, plan_coding, widest
-from priorline.design.columns import Columns
+from priorline.design.columns import Columns, with_roles
 from priorline.design.formula import Formula, expand_dot, grouping_name, read_formula
 from priorline.design.groups import group_factor, learn_grouping, membership
 from priorline.design.language.evaluation import BUILT_IN, Evaluator
@@ -36,10 +36,12 @@ class Design:
 def build_design(formula: str, table: Table, support: Support) -> Design:
     """Raises UserError for any fault in the formula, or in the data as the formula reads them."""
     text = expand_dot(formula, list(table.names))
-    parts, columns = read_formula(text), Columns(table)
+    parts = read_formula(text)
     _check_terms(parts, table, support)
     constants: dict = {}
     nodes = [parts.response, *parts.response_terms.values(), *parts.predictors, *parts.offsets]
+    table = with_roles(table, nodes, parts.grouping_factors)
+    columns = Columns(table)
     nodes += [*parts.grouping_factors, *(node for node in parts.population.removed if _has_gaps(node, table))]
     variables = evaluate_variables(nodes, columns, columns.numbers, constants)
     if not len(variables.number):
@@ -150,7 +152,7 @@ def _coded(node: Node, variables: Variables, levels: list[str] | None) -> Value:
         level = value.labels[int(value.data[unseen][0])]
         rows = listing(variables.number[value.data == value.labels.index(level)])
         raise UserError(f'the fit has not seen the level "{level}" of {node} (row {rows}). {suggest(level, levels)}')
-    return Value("factor", value.data, tuple(levels))
+    return Value("factor", value.data, tuple(levels), contrasts=value.contrasts)
 
 
 def _rows(
@@ -196,6 +198,7 @@ def _audit(table: Table, recipe: Recipe, variables: Variables, population: Codin
         rows_used=len(variables.number),
         dropped=variables.dropped,
         reference_levels=population.references(),
+        contrasts=population.schemes(),
         scaling={
             node.text: Scaling(**recipe.constants[node.text])
             for node in calls

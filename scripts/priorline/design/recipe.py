@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from priorline.design.rows import Grouping
 from priorline.design.support import Support
+from priorline.design.tables.reading import ColumnType
 
 
 class ModelTerm(Struct, frozen=True):
@@ -14,14 +15,6 @@ class ModelTerm(Struct, frozen=True):
     label: str
     columns: list[int]  # Its places in Recipe.columns.
     predictors: list[str]  # The table's columns that it reads.
-
-
-class ColumnType(Struct, frozen=True):
-    """How a column of the fitted table was read, so that new data are read alike."""
-
-    kind: str  # "number", "logical" or "factor"
-    levels: list[str] = []
-    ordered: bool = False
 
 
 class Recipe(Struct, frozen=True, kw_only=True):

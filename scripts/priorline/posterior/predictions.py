@@ -36,6 +36,7 @@ NEW, POPULATION = "new", "population average"
 def predict(fit: Fit, fitted: pd.DataFrame, table: Table, interval: float) -> pd.DataFrame:
     """predictions.csv. Every row of `table` is in it, and none depends on which others are."""
     model, recipe = fit.model, fit.model.recipe
+    table = table.read_as(recipe.column_types)
     absent = {
         kind: missing
         for kind in ("trials", "se")

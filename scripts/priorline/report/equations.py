@@ -98,7 +98,7 @@ def linear_predictor(model: Model) -> Equation:
         remark = f"The sum is over the {len(columns):,} columns x of the model matrix, named with the priors below."
     else:
         terms += [times(symbol(f"b_{column}"), column) for column in columns]
-        if set(recipe.levels) & {term.label for term in recipe.terms}:
+        if any(f"{name}{levels[-1]}" in columns for name, levels in recipe.levels.items()):
             remark = "A column that is named after a level is 1 in that level's rows, and otherwise 0."
     for grouping in recipe.groupings:
         level = datum(grouping.name)

@@ -60,7 +60,7 @@ class Evaluator:
         arguments, first_fault = {}, {}
         for key, child in match_arguments(node, FUNCTIONS[head]).items():
             first_fault[key] = len(self.faults)
-            arguments[key] = self.value(child)
+            arguments[key] = literal(child.text) if (head, key) == ("C", "contr") else self.value(child)
             if head == "ifelse" and key in (1, 2):  # A fault in the branch not taken is none.
                 taken = (arguments[0].data != 0) == (key == 1)
                 taken = taken if taken.shape == (self.size,) else taken.any()

@@ -1,15 +1,20 @@
 """Functions that make factors, and that turn one type into another."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from priorline.design.language.values import Keep, Misuse, Value, literal, logical, number
+from priorline.design.language.values import DAY, Keep, Misuse, Value, literal, logical, number
+from priorline.design.tables import dates
 from priorline.design.tables.levels import sort_levels
+from priorline.design.tables.reading import ColumnType, Contrasts
 from priorline.errors import listing, suggest
+from priorline.plan.schema.dataset import SCHEMES
 
+MOST_LEVELS = 10**6
 TRUE, FALSE = literal(True), literal(False)
 TRUTH = dict.fromkeys(["TRUE", "True", "true", "T"], 1) | dict.fromkeys(["FALSE", "False", "false", "F"], 0)
 
@@ -18,7 +23,7 @@ def factor(
     x: Value, levels: Value | None = None, labels: Value | None = None, ordered: Value | None = None, *, keep: Keep
 ) -> Value:
     chosen = keep(lambda: _declared(x.factor(), levels) if levels else x.factor().present())
-    x = replace(x.with_levels(chosen), ordered=bool(ordered.single) if ordered else x.ordered)
+    x = replace(x.with_levels(chosen), ordered=bool(ordered.single) if ordered else x.ordered, contrasts=None)
     if levels:  # As in R, a value that is not listed is missing.
         x = replace(x, data=np.where(x.data < len(chosen), x.data, np.nan), labels=tuple(chosen))
     if not labels:
@@ -66,11 +71,32 @@ def relevel(x: Value, ref: Value, *, keep: Keep) -> Value:
             raise Misuse(f'no row has the level "{words[0]}". {suggest(words[0], x.present())}')
         return words[0]
 
-    return x.with_levels([keep(reference)])
+    return replace(x.with_levels([keep(reference)]), contrasts=None)
+
+
+def with_contrasts(
+    object: Value, contr: Value | None = None, how_many: Value | None = None, *, base: Value | None = None, keep: Keep
+) -> Value:
+    """R's `C`. `contr` is the argument as it was written, since it names a function."""
+    word = "".join(contr.words()) if contr else "poly" if object.ordered else "treatment"
+    written = re.fullmatch(r'(?:stats::)?("?)(contr\.)?(\w+)\1(?:\((?:n = )?(\d+)(?:, (?:base = )?(\d+))?\))?', word)
+    if not written or (scheme := f"contr.{written[3]}") not in SCHEMES:
+        raise Misuse(f"there are no contrasts called {word}. {suggest(word, SCHEMES)}")
+    x = factor(object, keep=keep)
+    if written[4] and int(written[4]) != (count := len(keep(x.present))):
+        raise Misuse(f"{word} does not fit a factor of {count} levels. Write {scheme} alone.")
+    position = base.whole("base", 1, MOST_LEVELS) if base else int(written[5] or 0)
+    if position and scheme != "contr.treatment":
+        raise Misuse("only contr.treatment has a `base`.")
+    width = how_many.whole("how.many", 1, MOST_LEVELS) if how_many else 0
+    # R gives the function only the number of levels, unless it is named by a word such as `treatment` and no more.
+    return replace(
+        x, contrasts=Contrasts(scheme, position, bool((written[2] and not written[1]) or base or width), width)
+    )
 
 
 def as_character(x: Value) -> Value:
-    return replace(x.with_levels(sort_levels(list(x.factor().labels))), kind="text", ordered=False)
+    return replace(x.with_levels(sort_levels(list(x.factor().labels))), kind="text", ordered=False, contrasts=None)
 
 
 def as_numeric(x: Value, *, keep: Keep) -> Value:
@@ -92,13 +118,27 @@ def as_logical(x: Value) -> Value:
 
 def as_date(x: Value) -> Value:
     """Days since 1970, which is how a table's dates are read."""
-    if not x.labelled:
-        return number(x.numbers)
-    dates = pd.to_datetime(list(x.labels), format="%Y-%m-%d", errors="coerce")
-    days = x.look_up(((dates - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1)).to_numpy())
-    if unread := x[np.isnan(days)].present():
+    if x.labelled:
+        return _written_dates(x, whole=True)
+    return Value("number", np.floor(x.numbers / (DAY if x.unit == "seconds" else 1)), unit="days")
+
+
+def _written_dates(x: Value, whole: bool) -> Value:
+    moments, *others = dates.readings(pd.Series(x.labels, dtype="str"))
+    days = x.look_up(dates.elapsed(moments, ColumnType()).to_numpy())
+    if unread := x[np.isnan(days) | bool(others)].present():
         raise Misuse(f'"{unread[0]}" is not a date in the form 2024-03-31.')
-    return number(days)
+    return Value("number", np.floor(days) if whole else days, per_row=x.per_row, unit="days")
+
+
+def on_one_clock(x: Value, y: Value, compared: bool) -> tuple[Value, Value]:
+    """The two sides of an operator, one of which holds dates. Beside seconds, days become seconds."""
+    if compared and "none" in (x.unit, y.unit):
+        raise Misuse("a date is compared with a column that holds plain numbers. Write that column as 2024-03-31.")
+    x, y = (_written_dates(side, whole=False) if side.labelled and compared else side for side in (x, y))
+    if "seconds" in (x.unit, y.unit):
+        x, y = (replace(side, data=side.data * DAY) if side.unit == "days" else side for side in (x, y))
+    return x, y
 
 
 def as_integer(x: Value, *, keep: Keep) -> Value:

@@ -61,6 +61,12 @@ def _quantile(x: Value, probs: Value | None = None, na_rm: Value = FALSE, *, kee
     return number(keep(lambda: np.quantile(finite_sample(x), shares).tolist()))
 
 
+def _minus(x: Value, y: Value | None = None) -> Value:
+    if y and x.dated and y.dated:
+        x, y = factors.on_one_clock(x, y, compared=False)
+    return number(x.numbers - y.numbers if y else -x.numbers)
+
+
 def _log(x: Value, base: Value | None = None) -> Value:
     if base and not base.per_row and base.single in (2, 10):  # Exact at the powers of the base.
         return number((np.log2 if base.single == 2 else np.log10)(x.numbers))
@@ -91,7 +97,7 @@ SUMMARIES: dict[str, Function] = {
 # These can make NaN or Inf of finite numbers, which is a fault and not a missing value.
 ARITHMETIC: dict[str, Function] = {
     "+": lambda x, y=ZERO: number(x.numbers + y.numbers),
-    "-": lambda x, y=None: number(x.numbers - y.numbers if y else -x.numbers),
+    "-": _minus,
     "*": _of_two(np.multiply),
     "/": _of_two(np.divide),
     "^": _of_two(np.power),
@@ -150,6 +156,7 @@ FUNCTIONS: dict[str, Function] = {
     "as.factor": factors.as_factor,
     "ordered": factors.ordered,
     "as.ordered": factors.ordered,
+    "C": factors.with_contrasts,
     "relevel": factors.relevel,
     "as.character": factors.as_character,
     "as.logical": factors.as_logical,
@@ -176,7 +183,6 @@ REFUSED = {
     "ln": "write log(x), which is the natural logarithm.",
     "Surv": "write the response as time | cens(1 - event).",
     "Error": "write a group term, such as (1 | subject).",
-    "C": "write factor(x), or relevel(factor(x), ref = ...) to choose the reference level.",
     "offset": "an offset must be a term of its own, as in y ~ x + offset(log(hours)).",
     "~": "a ~ belongs in a formula only.",
 }

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from priorline.design.language.factors import on_one_clock
 from priorline.design.language.values import Misuse, Value, logical, number
 from priorline.design.tables.levels import sort_levels
 from priorline.errors import suggest
@@ -16,11 +17,13 @@ def share_levels(*values: Value) -> list[Value]:
     """The values as text, over one sorted set of labels."""
     factors = [value.factor() for value in values]
     levels = sort_levels(list({label: None for factor in factors for label in factor.labels}))
-    return [replace(factor.with_levels(levels), kind="text", ordered=False) for factor in factors]
+    return [replace(factor.with_levels(levels), kind="text", ordered=False, contrasts=None) for factor in factors]
 
 
 def comparison(test: np.ufunc) -> Callable[[Value, Value], Value]:
     def compare(x: Value, y: Value) -> Value:
+        if x.dated or y.dated:
+            x, y = on_one_clock(x, y, compared=True)
         if not (x.labelled or y.labelled):
             left, right = x.numbers, y.numbers
         elif test in (np.equal, np.not_equal):
@@ -63,6 +66,8 @@ def negate(x: Value) -> Value:
 def among(x: Value, table: Value) -> Value:
     if table.per_row:
         raise Misuse('constants must follow %in%, such as c("a", "b"). To compare two columns, use ==.')
+    if x.dated or table.dated:
+        x, table = on_one_clock(x, table, compared=True)
     if x.labelled or table.labelled:
         x = x.factor()
         found = np.isin(x.data, table.with_levels(x.labels).data)
@@ -89,7 +94,7 @@ def combine(*values: Value) -> Value:
     if any(value.labelled for value in values):
         values = tuple(share_levels(*values))
     elif any(value.kind != "logical" for value in values):
-        values = tuple(number(value.numbers) for value in values)
+        values = tuple(replace(number(value.numbers), unit=value.unit) for value in values)
     return replace(values[0], data=np.concatenate([value.data for value in values]))
 
 

@@ -46,8 +46,14 @@ class Node:
         for child in self.children:
             yield from child.walk()
 
+    @property
+    def operands(self) -> tuple["Node", ...]:
+        """The children that may read columns. In C(f, contr.sum), the second word is a function's name."""
+        return self.children[:1] if self.calls("C", "stats::C") else self.children
+
     def names(self) -> list[str]:
-        return list(dict.fromkeys(node.head for node in self.walk() if node.kind == "name"))
+        own = [self.head] if self.kind == "name" else []
+        return list(dict.fromkeys([*own, *(name for child in self.operands for name in child.names())]))
 
     def bare(self) -> "Node":
         """Without the brackets around it."""

@@ -1,5 +1,6 @@
 """R's vectors, all held as floats with NaN for missing."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -9,8 +10,10 @@ import pandas as pd
 
 from priorline.design.rows import Floats
 from priorline.design.tables.levels import NUMBER, as_factor, value_labels
+from priorline.design.tables.reading import Contrasts, Unit
 from priorline.errors import UserError, listing
 
+DAY = 86400
 MOST_FRACTIONS = 100_000  # Levels of a factor made of numbers that are not whole.
 
 # Gives what a call learned from the fitted table; the argument learns it the first time.
@@ -30,6 +33,12 @@ class Value:
     labels: tuple[str, ...] = ()  # Levels, or the names of a matrix's columns.
     ordered: bool = False
     per_row: bool = True
+    unit: Unit = ""
+    contrasts: Contrasts | None = None
+
+    @property
+    def dated(self) -> bool:
+        return self.unit in ("days", "seconds")
 
     @property
     def labelled(self) -> bool:
@@ -99,6 +108,8 @@ class Value:
         labels = list(factor.labels)
         if labels == levels:
             return replace(factor, kind="factor")
+        if self.kind == "number" and not self.per_row:
+            _refuse_ambiguous(self.data, levels)
         if self.kind == "number" and not set(labels) <= (known := set(levels)):  # 1 is also "01" and "1.0".
             spelt = {float(level): level for level in levels if NUMBER.fullmatch(level)}
             labels = [label if label in known else spelt.get(float(label), label) for label in labels]
@@ -114,6 +125,14 @@ class Value:
 
     def __getitem__(self, rows: np.ndarray) -> "Value":
         return replace(self, data=self.data[rows])
+
+
+def _refuse_ambiguous(constants: Floats, levels: list[str]) -> None:
+    """The number 1.10 is also 1.1, and one of 19 digits is also its neighbours."""
+    meant = Counter(float(level) for level in levels if NUMBER.fullmatch(level))
+    for constant in constants.tolist():
+        if meant[constant] > (abs(constant) < 2**53):
+            raise Misuse(f"the number {constant:.15g} does not name one level exactly. Write the level in quotes.")
 
 
 def number(data: Any) -> Value:
@@ -134,7 +153,10 @@ def literal(value: float | str | bool | None) -> Value:
 def from_series(series: pd.Series) -> Value:
     if pd.api.types.is_numeric_dtype(series.dtype):
         data = series.to_numpy(float, na_value=np.nan)
-        return Value("logical" if pd.api.types.is_bool_dtype(series.dtype) else "number", data)
+        if pd.api.types.is_bool_dtype(series.dtype):
+            return Value("logical", data)
+        return Value("number", data, unit=series.attrs.get("unit", ""))
     factor = series.array if isinstance(series.dtype, pd.CategoricalDtype) else as_factor(series).array
     codes = np.where(factor.codes < 0, np.nan, factor.codes).astype(float)
-    return Value("factor", codes, tuple(map(str, factor.categories.tolist())), bool(factor.ordered))
+    labels = tuple(map(str, factor.categories.tolist()))
+    return Value("factor", codes, labels, bool(factor.ordered), contrasts=series.attrs.get("contrasts"))

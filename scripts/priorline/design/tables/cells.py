@@ -1,11 +1,12 @@
 """A table as its file has it, before any column is given a type."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 
 from priorline.design.tables.numbers import proven_marks
+from priorline.design.tables.reading import ColumnType
 from priorline.errors import UserError, listing
 
 MAX_BYTES = 2 * 10**9
@@ -14,12 +15,22 @@ EVIDENCE_ROWS = 2000
 
 
 @dataclass(frozen=True)
+class Declared:
+    """What a file says of a column, beside its values."""
+
+    like: ColumnType = field(default_factory=ColumnType)
+    labels: dict[float, str] = field(default_factory=dict)  # Of some of its numbers.
+    caution: str = ""
+
+
+@dataclass(frozen=True)
 class Cells:
     """The index of `frame` numbers the rows as the user finds them. Its names may be repeated or empty."""
 
     frame: pd.DataFrame
     separator: str | None = None
-    typed: bool = False  # The format tells text from numbers.
+    typed: bool = False  # The format tells text from numbers, and has missing values of its own.
+    declared: dict[str, Declared] = field(default_factory=dict)
 
     @cached_property
     def decimal_marks(self) -> set[str]:

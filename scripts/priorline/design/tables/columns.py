@@ -1,39 +1,41 @@
-"""Deciding whether a column holds numbers, logical values or categories, and refusing to guess."""
-
-import unicodedata
-from collections.abc import Callable
+"""Deciding whether a column holds numbers, logical values, dates or categories, and refusing to guess."""
 
 import numpy as np
 import pandas as pd
 
-from priorline.design.tables import numbers
+from priorline.design.tables import dates, numbers
 from priorline.design.tables.cells import EVIDENCE_ROWS, Cells, at_rows
-from priorline.design.tables.levels import NUMBER, as_factor, recode
-from priorline.errors import UserError, listing, suggest
+from priorline.design.tables.levels import as_factor
+from priorline.design.tables.reading import ColumnType
+from priorline.errors import UserError
 from priorline.runtime.step import terminal
 
 TRUTH = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": False, "false": False}
-DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(?:\d\d)?)(?:[ T]\d\d?:\d\d.*)?"
-TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 QUANTITY = r"^[+−-]?\d[\d.,]*\s*(?P<unit>[^\d\s.,][^\d]*)$"
 MEASUREMENT = r"[<>≤≥~$€£¥+−-]*\s*\d+[.,]\d+(?![.\d])|[$€£¥]\s*\d"
+SHARE = r"[+−-]?[\d.,]+\s*(?:[%‰]|°\s?[CF]?)"
 FEW_LEVELS = 12
+UNREAD = ColumnType()
 
 
-def typed_column(column: pd.Series, cells: Cells, decimal: str | None, among_words: bool = False) -> pd.Series:
-    """A column that the config says nothing about. `among_words` says that it was text until it was filtered."""
+def typed_column(
+    column: pd.Series, cells: Cells, decimal: str | None, like: ColumnType = UNREAD, among_words: bool = False
+) -> pd.Series:
+    """A column that nothing marks as categories. `among_words` says that it was text until it was filtered."""
     if column.dtype != "str":
-        return native_column(column)
-    text = without(column, numbers.MISSING)
-    values = as_numbers(text, cells, decimal)
+        return native_column(column, like)
+    text = without(column, [""] if cells.typed else numbers.MISSING)
+    values = as_numbers(text, cells, decimal, like.decimal)
     if values is None:
-        return as_logical_or_factor(text)
+        return native_column(as_words(text, like), like)
+    if like.kind:
+        return values
     if merges_identifiers(text, values):
-        return as_factor(text)
+        return as_factor(text.where(values.notna()))
     if (cells.typed or among_words) and values.notna().any():
         # R makes a factor of digits that are stored as text. That suits codes, and is absurd for measurements.
         if (values.dropna() % 1 == 0).all() and values.nunique() <= values.count() / 2:
-            return as_factor(text)
+            return as_factor(text.where(values.notna()))
         terminal.warning('the column "%s" is stored as text but holds numbers, so it is read as numbers.', column.name)
     return values
 
@@ -51,7 +53,7 @@ def without(text: pd.Series, markers: list[str]) -> pd.Series:
     return text.mask(missing) if missing.any() else text
 
 
-def native_column(column: pd.Series) -> pd.Series:
+def native_column(column: pd.Series, like: ColumnType = UNREAD) -> pd.Series:
     """A column whose type the file or the caller has already settled."""
     if column.dtype == np.float64:
         return column
@@ -61,30 +63,33 @@ def native_column(column: pd.Series) -> pd.Series:
         values = column.astype("float64")
         return as_factor(column) if merges_identifiers(column, values) else values
     if pd.api.types.is_datetime64_any_dtype(column):
-        local = column.dt.tz_localize(None)
-        if local.dt.normalize().equals(local):
-            return (local - pd.Timestamp(0)) / pd.Timedelta(days=1)
-        raise UserError(
-            f'the column "{column.name}" holds dates with times of day, which have no natural unit. '
-            "Add a column of numbers to the table, such as hours since the start."
-        )
+        return dates.elapsed(column, like)
+    if pd.api.types.is_timedelta64_dtype(column):
+        raise UserError(f'the column "{column.name}" holds durations. Save it as numbers in the unit that you want.')
     if column.dtype == object and pd.api.types.infer_dtype(column) not in ("string", "empty"):
         if (converted := column.convert_dtypes()).dtype != object:
-            return native_column(converted)
+            return native_column(converted, like)
         raise UserError(f'the column "{column.name}" holds something other than one number or label in each row.')
     return as_factor(column)
 
 
 def merges_identifiers(column: pd.Series, values: pd.Series) -> bool:
     """Whether whole numbers are so long that floats cannot tell them apart."""
-    long = np.isfinite(values) & (values > 2**53)
+    long = np.isfinite(values) & (values.abs() >= 2**53)
     return bool(long.any()) and values[long].nunique() < column[long].nunique()
 
 
-def as_numbers(text: pd.Series, cells: Cells, decimal: str | None) -> pd.Series | None:
-    """The column's numbers, or None if it is a column of words."""
-    if (values := numbers.parse_usual(text, decimal)) is not None:
-        return pd.Series(values, index=text.index, name=text.name)
+def as_numbers(text: pd.Series, cells: Cells, decimal: str | None, fitted: str | None = None) -> pd.Series | None:
+    """The column's numbers, or None if it is a column of words. `fitted` is the mark of the column in the fit."""
+
+    def series(values: np.ndarray, mark: str) -> pd.Series:
+        result = pd.Series(values, index=text.index, name=text.name)
+        result.attrs = {"decimal": mark} if mark == "," else {}
+        return result
+
+    values, mark = numbers.parse_usual(text, decimal)
+    if values is not None:
+        return series(values, mark)
 
     # Each distinct cell is examined once.
     codes, distinct = pd.factorize(text)
@@ -111,18 +116,16 @@ def as_numbers(text: pd.Series, cells: Cells, decimal: str | None) -> pd.Series 
             f"{at_rows(rows(misfits))}. Write all of its numbers in one way."
         )
     if not decimal and fitting["."].equals(fitting[","]) and (marked := bare.str.contains("[.,]")).any():
-        mark = settle_mark(rows(marked), cells)
-    return pd.Series(np.append(numbers.parse(bare, mark), np.nan)[codes], index=text.index, name=text.name)
+        mark = settle_mark(rows(marked), cells, cells.decimal_marks or set(fitted or ""))
+    return series(np.append(numbers.parse(bare, mark), np.nan)[codes], mark)
 
 
-def settle_mark(doubtful: pd.Series, cells: Cells) -> str:
-    """The decimal mark of numbers such as 1.234 or 1,234, which only the rest of the file can tell."""
+def settle_mark(doubtful: pd.Series, cells: Cells, marks: set[str]) -> str:
+    """The decimal mark of numbers such as 1.234 or 1,234, which only the marks of other columns can tell."""
     points = doubtful.str.contains(".", regex=False)
-    if points.all() and cells.separator is None:
-        return "."
-    if len(cells.decimal_marks) == 1 and not (points.any() and cells.separator == "," and "," in cells.decimal_marks):
-        return next(iter(cells.decimal_marks))
-    if points.all() and cells.separator != ";" and "," not in cells.decimal_marks:
+    if len(marks) == 1 and not (points.any() and "," in marks and (cells.separator == "," or cells.typed)):
+        return next(iter(marks))
+    if points.all() and cells.separator != ";" and "," not in marks:
         return "."
     raise UserError(
         f'the column "{doubtful.name}" can be read in two ways, as the mark in {at_rows(doubtful.head(2))} may set '
@@ -130,81 +133,45 @@ def settle_mark(doubtful: pd.Series, cells: Cells) -> str:
     )
 
 
-def as_logical_or_factor(text: pd.Series) -> pd.Series:
+def as_logical(text: pd.Series, expected: bool = False) -> pd.Series | None:
     labels = pd.Series(text.dropna().unique())
     words = set(labels[~numbers.is_marker(labels)])
     # F alone is more often a sex than a falsehood.
-    if words <= TRUTH.keys() or words == {"T", "F"}:
+    if words <= TRUTH.keys() or words == {"T", "F"} or (expected and words <= {"T", "F"}):
         return text.map(TRUTH | {"T": True, "F": False}).astype("boolean")
-    if labels.str.fullmatch(f"{DATE}|{TIME}").mean() > 0.5:
+    return None
+
+
+def as_words(text: pd.Series, like: ColumnType) -> pd.Series:
+    """Logical values, dates, or the text of categories."""
+    if (truths := as_logical(text, like.kind == "logical")) is not None:
+        return truths
+    labels = pd.Series(text.dropna().unique())
+    labels = labels[~numbers.is_marker(labels)]
+    head = labels.head(1000)
+    if head.str.fullmatch(dates.LIKE_DATE).mean() > 0.5:
+        return as_dates(text, labels)
+    many = len(labels) > min(FEW_LEVELS, max(text.count() / 2, 2))
+    units = head.str.extract(QUANTITY)["unit"].value_counts().max() / len(head) if many else 0
+    if units > 0.8 or (many and head.str.match(MEASUREMENT).mean() > 0.8) or head.str.fullmatch(SHARE).mean() > 0.5:
         raise UserError(
-            f'the column "{text.name}" holds dates or times as text, such as {at_rows(text.dropna().head(1))}. For '
-            f"a trend, add a column of numbers to the table, such as days since the start. {factors_advice(text)}"
+            f'the column "{text.name}" holds numbers with a unit or a remark, such as '
+            f"{at_rows(text.dropna().head(1))}. Leave only the number in each cell. {factors_advice(text)}"
         )
-    if len(labels) > min(FEW_LEVELS, max(text.count() / 2, 2)):
-        units = labels.head(1000).str.extract(QUANTITY)["unit"]
-        if units.value_counts().max() > 0.8 * len(units) or labels.head(1000).str.match(MEASUREMENT).mean() > 0.8:
-            raise UserError(
-                f'the column "{text.name}" holds numbers with a unit or a remark, such as '
-                f"{at_rows(text.dropna().head(1))}. Leave only the number in each cell. {factors_advice(text)}"
-            )
-    return as_factor(text)
+    return text
+
+
+def as_dates(text: pd.Series, labels: pd.Series) -> pd.Series:
+    first, *others = dates.readings(labels)
+    if first.notna().all() and not others:
+        return first.set_axis(labels).reindex(text).set_axis(text.index).rename(text.name)
+    fault = "may have the day or the month first" if first.notna().all() else "names no one day with its full year"
+    faulty = labels[first != others[0]] if first.notna().all() else labels[first.isna()]
+    raise UserError(
+        f'the column "{text.name}" holds dates or times, but {at_rows(text[text.isin(faulty)].head(1))} {fault}. '
+        f"Write dates as 2024-03-31, or add a column of numbers. {factors_advice(text)}"
+    )
 
 
 def factors_advice(column: pd.Series) -> str:
     return f"If its values are categories, give the dataset `factors: [{column.name}]`."
-
-
-def declared_factor(column: pd.Series, cells: Cells, decimal: str | None, levels: list[str] | None) -> pd.Series:
-    """A column that the config lists under `factors` or `levels`."""
-    if column.dtype != "str":
-        factor = as_factor(native_column(column) if column.dtype == object else column)
-    else:
-        text = without(column, [marker for marker in numbers.MISSING if marker not in (levels or [])])
-        factor = as_factor(text)
-        labels = pd.Series(factor.cat.categories)
-        # Numbers of 16 digits or more are identifiers, which floats would merge.
-        numeric = (numbers.is_number(labels) | numbers.is_marker(labels)).all() and not labels.str.fullmatch(
-            r"\d{16,}"
-        ).any()
-        declared = levels and (labels.isin(levels).all() or numbers.is_marker(pd.Series(levels)).any())
-        if numeric and not cells.typed and not declared:
-            factor = as_factor(as_numbers(text, cells, decimal))
-    return in_declared_order(factor, levels) if levels else factor
-
-
-def in_declared_order(factor: pd.Series, levels: list[str]) -> pd.Series:
-    by_meaning = {meaning(level): level for level in levels} | {level: level for level in levels}
-    labels = [by_meaning.get(label, by_meaning.get(meaning(label))) for label in factor.cat.categories]
-    if unknown := [found for found, label in zip(factor.cat.categories, labels, strict=True) if label is None]:
-        raise UserError(
-            f'`levels` for the column "{factor.name}" leaves out {listing(map(quoted, unknown))}, found in '
-            f"{at_rows(factor[factor.isin(unknown)])}. {suggest(unknown[0], levels)} List every level, "
-            "correct the table, or remove those rows with `filter`."
-        )
-    used = set(labels)
-    return recode(factor, factor.cat.codes.to_numpy(), labels, [level for level in levels if level in used], True)
-
-
-def meaning(label: str) -> str | float:
-    """What stays the same when R relabels a value: 01 and 1.0 are 1, and true is TRUE."""
-    if NUMBER.fullmatch(label) and len(label) < 16:
-        return float(label)
-    return label.upper() if label in TRUTH else label
-
-
-def check_spellings(factor: pd.Series, matters: Callable[[str], bool] = lambda _: True) -> None:
-    """Levels that differ only in case or spaces are usually one level, typed in two ways."""
-    seen: dict[str, str] = {}
-    for level in factor.cat.categories.tolist():
-        first = seen.setdefault("".join(unicodedata.normalize("NFKC", level).casefold().split()), level)
-        if first != level and (matters(first) or matters(level)):
-            places = " and ".join(at_rows(factor[factor == label].head(1)) for label in (first, level))
-            raise UserError(
-                f'the column "{factor.name}" has levels that differ only in case or spaces: {places}. '
-                "Spell them alike or, if they do differ, list all of the column's levels under the dataset's `levels`."
-            )
-
-
-def quoted(label: str) -> str:
-    return f'"{label}"'

@@ -15,7 +15,7 @@ from typing import IO, Any
 from priorline.design.tables import binary
 from priorline.design.tables.cells import MAX_BYTES, Cells, check_size, check_width
 from priorline.design.tables.delimited import read_delimited
-from priorline.design.tables.rds import read_rds
+from priorline.design.tables.rds import read_r
 from priorline.design.tables.workbook import read_workbook
 from priorline.errors import UserError
 from priorline.plan.schema.dataset import Dataset
@@ -41,12 +41,15 @@ COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
 SIGNATURES = {
     "a workbook": b"PK\x03\x04|\xd0\xcf\x11\xe0",
     "Parquet": b"PAR1\x15",
+    "Feather": b"ARROW1|FEA1",
+    "RData": rb"RD[XAB][23]\r?\n",
+    "SAS": rb"\x00{12}\xc2\xea\x81\x60",
+    "SAS transport": rb"HEADER RECORD\*{7}LIB",
     "RDS": rb"[XB]\n[\x00\x02\x03]|A\r?\n[23]\r?\n\d{6}",
     "Stata": b"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
     "SPSS": rb"\$FL[23]",
 }
 NOT_TABLES = {
-    rb"RD[XAB][23]\n": "an R workspace. Save the one table with `saveRDS`",
     rb"(?i)\s*<(!doctype html|html|\?xml)": "a web page or XML, not a table. Save or link to the table itself",
     rb'\s*(\{|\[\s*\{)\s*"': "JSON, not a table. Save it as CSV",
     rb"%PDF": "a PDF, not a table. Save the table as CSV",
@@ -95,10 +98,9 @@ def read_format(content: bytes, dataset: Dataset) -> Cells:
         return read_delimited(content, dataset.encoding)
     readers: dict[str, Callable[[], Cells]] = {
         "a workbook": lambda: read_workbook(content, dataset.sheet),
-        "Parquet": lambda: binary.read_parquet(content),
-        "RDS": lambda: read_rds(content, dataset.encoding),
-        "Stata": lambda: binary.read_labelled(content, "dta", dataset.encoding),
-        "SPSS": lambda: binary.read_labelled(content, "sav", dataset.encoding),
+        **dict.fromkeys(["Parquet", "Feather"], lambda: binary.read_arrow(content, kind)),
+        **dict.fromkeys(["RDS", "RData"], lambda: read_r(content, kind, dataset.encoding)),
+        **dict.fromkeys(binary.PROGRAMS, lambda: binary.read_labelled(content, kind, dataset.encoding)),
     }
     try:
         return readers[kind]()

@@ -1,4 +1,4 @@
-"""Finding the table on a page: below its title, above its notes and totals, and around its empty rows."""
+"""Finding the table on a page: below its title, above its notes, and around its empty rows."""
 
 import re
 from collections import Counter
@@ -9,13 +9,13 @@ import pandas as pd
 
 from priorline.design.tables import numbers
 from priorline.design.tables.cells import at_rows
-from priorline.errors import UserError
+from priorline.errors import UserError, listing
 from priorline.runtime.step import terminal
 
 HEAD_ROWS = 400
+CAPTION_ROWS = 3
 FOOT_ROWS = 10
 NUMERIC = re.compile(r"[-+−($€£]*[.,]?\d[\d.,\s']*([eE][-+]?\d+)?[)%€\s]*")
-SUMMARY = re.compile(r"(?i)((grand|sub) ?)?(totals?|totale|summe|sum|gesamt|mean|average|avg)(?:\W*| \(.*\))")
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:
@@ -73,15 +73,15 @@ def tidy(text: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
         empty = empty.union(repeated)
     if len(empty):
         text = text.drop(index=empty)
-    if len(text) > 1 and is_units(text.iloc[0].tolist(), text.iloc[1].tolist()):
-        terminal.info("row %s is read as the columns' units.", text.index[0])
-        text = text.iloc[1:]
+    if captions := count_captions(text.head(CAPTION_ROWS + FOOT_ROWS).to_numpy().tolist()):
+        terminal.info("left out as the columns' units or labels: row %s.", listing(text.index[:captions]))
+        text = text.iloc[captions:]
     end = len(text)
-    while end > max(1, len(text) - FOOT_ROWS) and (is_note(text, end - 1) or is_summary(text, end - 1)):
+    while end > max(1, len(text) - FOOT_ROWS) and is_note(text, end - 1):
         end -= 1
     if end < len(text):
         labels = text.iloc[end:].apply(lambda row: next(cell for cell in row if cell), axis=1)
-        terminal.warning("left out as notes or totals beneath the table: %s.", at_rows(labels))
+        terminal.warning("left out as notes beneath the table: %s.", at_rows(labels))
         return text.iloc[:end]
     return text
 
@@ -95,15 +95,26 @@ def rows_equal_to(text: pd.DataFrame, cells: Sequence[str]) -> pd.Index:
     return text.index[equal]
 
 
-def is_units(row: list[str], below: list[str]) -> bool:
-    """Whether a row has no data: only brackets and dashes, or several words that all stand above numbers."""
-    if all(cell[0] + cell[-1] in ("()", "[]", "--") and not NUMERIC.fullmatch(cell) for cell in row if cell):
-        return True
-    named = [(cell, lower) for cell, lower in zip(row, below, strict=True) if is_name(cell)]
-    units = [(cell, lower) for cell, lower in named if cell.lower() not in ("unit", "units")]
-    if any(NUMERIC.fullmatch(cell) for cell in row) or len({cell for cell, _ in named}) < 2:
+def count_captions(rows: list[list[str]]) -> int:
+    """How many rows beneath the header describe the columns, as units or a survey's questions do."""
+    top = rows[: min(CAPTION_ROWS, len(rows) - 1)]
+    qualtrics = max((at + 1 for at, row in enumerate(top) if row[0].startswith('{"ImportId"')), default=0)
+    return qualtrics or next((at for at, row in enumerate(top) if not is_caption(row, rows[at + 1 :])), len(top))
+
+
+def is_caption(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has no data: only brackets and dashes, or no number and different words above the numbers."""
+    if any(NUMERIC.fullmatch(cell) for cell in row):
         return False
-    return all(NUMERIC.fullmatch(lower) for _, lower in units)
+    if all(cell[0] + cell[-1] in ("()", "[]", "--") for cell in row if cell):
+        return True
+    numeric = [
+        sum(bool(NUMERIC.fullmatch(c)) for c in cells) > sum(map(is_name, cells)) for cells in zip(*below, strict=True)
+    ]
+    above = [cell for cell, is_numeric in zip(row, numeric, strict=True) if is_numeric and is_name(cell)]
+    others = [(at, cell) for at, cell in enumerate(row) if not numeric[at] and is_name(cell)]
+    # A case whose measurements are all words, such as "lost", has labels like those of other cases.
+    return len(set(above)) > 1 and not any(cell == lower[at] for at, cell in others for lower in below)
 
 
 def is_note(text: pd.DataFrame, position: int) -> bool:
@@ -113,24 +124,3 @@ def is_note(text: pd.DataFrame, position: int) -> bool:
         return False
     set_apart = text.index[position] > text.index[position - 1] + 1
     return set_apart or is_remark(cells) or bool(re.search(r"\s|^\W{3}", cells[0]))
-
-
-def is_summary(text: pd.DataFrame, position: int) -> bool:
-    """Whether a row is labelled as a total or a mean, and holds one."""
-    row = text.iloc[position].tolist()
-    labels = [place for place, cell in enumerate(row) if SUMMARY.fullmatch(cell)]
-    if not labels or (text.iloc[:position, labels[0]] == row[labels[0]]).any():
-        return False
-    above = text.iloc[:position]
-    above = above[~above.iloc[:, labels[0]].str.fullmatch(SUMMARY.pattern)]
-    matches = []
-    for place, cell in enumerate(row):
-        if not NUMERIC.fullmatch(cell):
-            continue
-        column = numbers.bare(pd.concat([above.iloc[:, place], pd.Series([cell], dtype="str")]))
-        mark = max(numbers.OTHER_MARK, key=lambda mark: numbers.fits(column, mark).sum())
-        if len(values := numbers.parse(column[numbers.fits(column, mark)], mark)) > 2:
-            decimals = len(cell.partition(mark)[2])
-            targets = [values[:-1].sum(), values[:-1].mean()]
-            matches.append(np.isclose(targets, values[-1], rtol=1e-3, atol=0.51 * 10.0**-decimals).any())
-    return bool(np.mean(matches) >= 0.5) if matches else not all(row)

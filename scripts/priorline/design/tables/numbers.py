@@ -60,16 +60,16 @@ def parse_plain(text: pd.Series) -> np.ndarray | None:
         return None
 
 
-def parse_usual(text: pd.Series, decimal: str | None) -> np.ndarray | None:
+def parse_usual(text: pd.Series, decimal: str | None) -> tuple[np.ndarray | None, str]:
     """The quick way, for bare numbers whose decimal mark is given, absent, or evident from the first cells."""
     head = text.iloc[:50].dropna()
     if decimal == "." or (decimal is None and not fits(head, ",").all()):
-        return parse_plain(text)
+        return parse_plain(text), "."
     if text.str.contains(".", regex=False).any():
-        return None
+        return None, "."
     if decimal == "," or not fits(head, ".").all():
-        return parse_plain(text.str.replace(",", ".", regex=False))
-    return parse_plain(text)
+        return parse_plain(text.str.replace(",", ".", regex=False)), ","
+    return parse_plain(text), "."
 
 
 def parse(text: pd.Series, decimal: str) -> np.ndarray:

@@ -1,11 +1,14 @@
 """The `datasets` section."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
 from priorline.errors import UserError
 from priorline.plan.schema.base import Section
+
+Scheme = Literal["contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS"]
+SCHEMES = get_args(Scheme)
 
 
 class Dataset(Section, frozen=True):
@@ -18,9 +21,11 @@ class Dataset(Section, frozen=True):
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     rename: dict[str, str] = {}
+    missing: dict[str, list[str]] = {}
     filter: str | None = None
     factors: list[str] = []
     levels: dict[str, list[str]] = {}
+    contrasts: dict[str, Scheme] = {}
 
     def __post_init__(self) -> None:
         if (self.path is None) == (self.url is None):

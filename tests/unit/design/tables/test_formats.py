@@ -129,8 +129,7 @@ def test_parquet_types(load, values):
     table = load(frame.to_parquet())
     expected = {"price": [0.1, 1.15], "ok": [True, None], "year": ["2020", "2019"], "typed": [1.5, 2.5]}
     assert values(table, *expected) == expected
-    with pytest.raises(UserError, match="times of day"):
-        table.column("moment")
+    assert table.column("moment").iloc[0] == pytest.approx(18262 + 10 / 24, abs=1e-9)
 
 
 def test_a_sheet_as_people_lay_it_out(load, values):
