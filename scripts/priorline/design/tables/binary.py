@@ -14,14 +14,15 @@ from priorline.design.tables.levels import as_factor, recode
 
 Column = tuple[pd.Series, Declared]
 # A column's display format is all that marks it as dates: the epoch, and the seconds in a step of each format.
-STATA = "1960-01-01", {r"%-?t?d.*": 86400, r"%-?t[cC].*": 0.001}
-SPSS = "1582-10-14", {r"([AEJS]?DATE|QYR|MOYR|WKYR|DATETIME|YMDHMS)[\d.]*": 1}
+Clock = tuple[str, dict[str, float]]
+STATA: Clock = "1960-01-01", {r"%-?t?d.*": 86400, r"%-?t[cC].*": 0.001}
+SPSS: Clock = "1582-10-14", {r"([AEJS]?DATE|QYR|MOYR|WKYR|DATETIME|YMDHMS)[\d.]*": 1}
 SAS_MOMENTS = r"(DATETIME|DATEAMPM|MDYAMPM|DT[A-Z]+|NLDATM[A-Z]*|EURDFDT|(B|E|IS)8601(D[NTXZ]|LX))[\d.]*"
 SAS_DAYS = (
     r"(DATE|DAY|DOWNAME|(B|E|IS)8601DA|(DDMM|MMDD|MM)YY|YY(MM|MMDD|MON|Q|QR|WEEK)|JULDAY|JULIAN|MON(NAME|TH|YY)|QTRR?"
     r"|WEEK(DAT[EX]|DAY)?|WORDDAT[EX]|YEAR|NLDATE[A-Z]*|EURDF(D[DEN]|DWN|M[NY]|W[DK]X))[BCDNPSUVW]?[\d.]*"
 )
-SAS = "1960-01-01", {SAS_MOMENTS: 1, SAS_DAYS: 86400}
+SAS: Clock = "1960-01-01", {SAS_MOMENTS: 1, SAS_DAYS: 86400}
 PROGRAMS = {"Stata": ("dta", STATA), "SPSS": ("sav", SPSS), "SAS": ("sas7bdat", SAS), "SAS transport": ("xport", SAS)}
 
 
