@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from priorline.plan.digests import digest, file_digest
 from priorline.plan.paths import cache_folder
 
 CMDSTAN = "cmdstan ==2.39.0"
+OLDEST_CMDSTAN = (2, 37)
 # The compiler's package and command, by system and machine.
 COMPILERS = {
     ("Linux", "x86_64"): ("gxx_linux-64 14.4.*", "x86_64-conda-linux-gnu-g++"),
@@ -53,6 +55,12 @@ def own_toolchain(folder: Path) -> Toolchain:
         raise UserError(
             f"CMDSTAN is set to {folder}, which is not a built CmdStan. "
             "Run `make build` there, or unset CMDSTAN and priorline installs its own."
+        )
+    named = re.search(rb"(?m)^CMDSTAN_VERSION *:?= *((\d+)\.(\d+)\S*)", (folder / "makefile").read_bytes())
+    if named and (int(named[2]), int(named[3])) < OLDEST_CMDSTAN:
+        raise UserError(
+            f"CMDSTAN is set to {folder}, which is CmdStan {named[1].decode()}, and priorline needs "
+            f"{'.'.join(map(str, OLDEST_CMDSTAN))} or later. Upgrade it, or unset CMDSTAN and priorline installs its own."
         )
     settings = [file_digest(path) for path in (folder / "makefile", folder / "make" / "local") if path.is_file()]
     return Toolchain(compiler=os.environ.get("CXX", ""), own=digest([str(folder.absolute()), settings])[:12])

@@ -140,7 +140,7 @@ def _brief(node: Node) -> str:
 
 def evaluate(text: str, column: Callable[[str], Any], size: int) -> Value:
     """An expression over columns (Series or arrays) of one size. `column` raises UserError for an unknown name."""
-    return Evaluator(cache(lambda name: from_series(pd.Series(column(name)))), size).rows(parse(text))
+    return Evaluator(cache(lambda name: from_series(column(name))), size).rows(parse(text))
 
 
 def evaluate_filter(text: str, column: Callable[[str], pd.Series], index: pd.Index) -> np.ndarray:

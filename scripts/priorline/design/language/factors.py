@@ -79,20 +79,17 @@ def with_contrasts(
 ) -> Value:
     """R's `C`. `contr` is the argument as it was written, since it names a function."""
     word = "".join(contr.words()) if contr else "poly" if object.ordered else "treatment"
-    written = re.fullmatch(r'(?:stats::)?("?)(contr\.)?(\w+)\1(?:\((?:n = )?(\d+)(?:, (?:base = )?(\d+))?\))?', word)
-    if not written or (scheme := f"contr.{written[3]}") not in SCHEMES:
+    written = re.fullmatch(r'(?:stats::)?("?)(?:contr\.)?(\w+)\1(?:\((?:n = )?(\d+)(?:, (?:base = )?(\d+))?\))?', word)
+    if not written or (scheme := f"contr.{written[2]}") not in SCHEMES:
         raise Misuse(f"there are no contrasts called {word}. {suggest(word, SCHEMES)}")
     x = factor(object, keep=keep)
-    if written[4] and int(written[4]) != (count := len(keep(x.present))):
+    if written[3] and int(written[3]) != (count := len(keep(x.present))):
         raise Misuse(f"{word} does not fit a factor of {count} levels. Write {scheme} alone.")
-    position = base.whole("base", 1, MOST_LEVELS) if base else int(written[5] or 0)
+    position = base.whole("base", 1, MOST_LEVELS) if base else int(written[4] or 0)
     if position and scheme != "contr.treatment":
         raise Misuse("only contr.treatment has a `base`.")
     width = how_many.whole("how.many", 1, MOST_LEVELS) if how_many else 0
-    # R gives the function only the number of levels, unless it is named by a word such as `treatment` and no more.
-    return replace(
-        x, contrasts=Contrasts(scheme, position, bool((written[2] and not written[1]) or base or width), width)
-    )
+    return replace(x, contrasts=Contrasts(scheme, position, numbered=bool(written[3]), how_many=width))
 
 
 def as_character(x: Value) -> Value:

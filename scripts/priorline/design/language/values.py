@@ -150,7 +150,8 @@ def literal(value: float | str | bool | None) -> Value:
     return Value(kind, np.array([value], float), per_row=False)
 
 
-def from_series(series: pd.Series) -> Value:
+def from_series(column: Any) -> Value:
+    series = column if isinstance(column, pd.Series) else pd.Series(column)  # A new Series has no `attrs`.
     if pd.api.types.is_numeric_dtype(series.dtype):
         data = series.to_numpy(float, na_value=np.nan)
         if pd.api.types.is_bool_dtype(series.dtype):

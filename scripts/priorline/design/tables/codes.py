@@ -86,14 +86,14 @@ def respelt(column: pd.Series, codes: pd.Series, levels: list[str], strict: bool
 
     def name(label: str) -> str:
         alike = meant.get(meaning(label), [])
-        if len(alike) > 1 and (label not in known or pd.api.types.is_numeric_dtype(column)):
-            rows = at_rows(factor[factor == label].head(1))
-            raise UserError(f'in the column "{column.name}", {rows} could be any of {quoted(alike)}. Write it as text.')
-        if label in known or not alike:
+        if not alike or (label in known and not pd.api.types.is_numeric_dtype(column)):
             return label
         if strict and column.dtype == "str" and label.removesuffix(".0") != alike[0].removesuffix(".0"):
             terminal.warning('"%s" in the column "%s" is a new group, and not "%s".', label, column.name, alike[0])
             return label
+        if len(alike) > 1:
+            rows = at_rows(factor[factor == label].head(1))
+            raise UserError(f'in the column "{column.name}", {rows} could be any of {quoted(alike)}. Write it as one.')
         return alike[0]
 
     labels = list(map(name, factor.cat.categories))

@@ -21,6 +21,8 @@ from priorline.errors import UserError, listing, suggest
 from priorline.plan.schema.dataset import Dataset
 from priorline.runtime.step import terminal
 
+LONG_MATCH = re.compile(r"(==|!=|%in%)[^&|]*\d{16}")  # A filter that picks long identifiers.
+
 
 @dataclass(frozen=True)
 class Table:
@@ -191,9 +193,11 @@ class Source:
         spelt = (is_number(named) & ~named.str.fullmatch(codes.AS_PRINTED)).any()
         try:
             result = self.measurements(column, UNREAD)
-            if result.attrs["unit"] == "none" and (spelt or declared or named.str.contains(r"\d").any()):
-                exact = codes.as_codes(column, self.cells, self.dataset.decimal, ColumnType(role="group"))
-                result = exact if spelt or exact.nunique() > result.nunique() else result
+            if result.dtype == "float64" and result.attrs["unit"] == "none":
+                spelt |= result.abs().max() >= 2**53 and bool(LONG_MATCH.search(self.dataset.filter or ""))
+                if spelt or declared or is_number(named).any():
+                    exact = codes.as_codes(column, self.cells, self.dataset.decimal, ColumnType(role="group"))
+                    result = exact if spelt or exact.nunique() > result.nunique() else result
         except UserError:
             if not declared and is_number(named).all():
                 raise

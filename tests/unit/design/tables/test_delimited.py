@@ -36,6 +36,8 @@ SAVED = {
     "comments": "# site, mass in g, count\n# by hand\n" + CLEAN,
     "headings above the header": ",Measured,Counted\n" + CLEAN,
     "units": CLEAN.replace("n\n", "n\n,g,eggs\n", 1),
+    "questions": CLEAN.replace("n\n", "n\nWhere?,How heavy?,How many?\n", 1),
+    "qualtrics": CLEAN.replace("n\n", "n\nSite,Mass,Eggs\n" + ",".join(['"{""ImportId"":""Q""}"'] * 3) + "\n", 1),
     "note beneath": CLEAN + "\nSource: field book\n",
     "total beneath": CLEAN + "Total,-0.75,12\n",
     "pasted twice": CLEAN.replace("None", "site,mass,n\nNone"),

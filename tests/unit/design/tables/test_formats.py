@@ -34,6 +34,7 @@ WRITERS = {
     "parquet": lambda path: FRAME.set_axis([5, 3, 9, 1]).to_parquet(path),
     "dta": lambda path: FRAME.to_stata(path, write_index=False, version=118, convert_dates={"day": "td"}),
     "sav": lambda path: pyreadstat.write_sav(CODED, path, variable_value_labels={"dose": DOSES}),
+    "feather": lambda path: FRAME.to_feather(path),
     "xlsx": lambda path: FRAME.to_excel(path, index=False),
 }
 
@@ -101,6 +102,8 @@ def test_dates_can_be_categories(load, values):
 def test_an_r_object_that_is_no_table(load):
     with pytest.raises(UserError, match="not a data frame"):
         load((FILES / "matrix.rds").read_bytes())
+    with pytest.raises(UserError, match=r"several data frames \(plots, survey\)"):
+        load((FILES / "two_tables.RData").read_bytes())
 
 
 def test_spss_scales_with_labelled_ends_are_numbers_and_declared_missing_values_are_missing(load, values, tmp_path):
@@ -141,6 +144,11 @@ def test_a_sheet_as_people_lay_it_out(load, values):
     assert load(content, sheet="Other").names == load(content, sheet="3").names == ["z", "w"]
     with pytest.raises(UserError, match='Did you mean "Data"'):
         load(content, sheet="data")
+
+
+def test_text_cells_of_a_sheet_share_their_decimal_mark(load, values):
+    content = workbook(Data=[["mass", "income"], ["12,39", "9.171"], ["28,8", "59.815"]])
+    assert values(load(content), "income") == {"income": [9171, 59815]}
 
 
 @pytest.mark.parametrize("cell", ["1,5", datetime.date(2020, 5, 1)])
