@@ -1,8 +1,10 @@
 """Install the pinned CmdStan, C++ compiler and make into the user's cache, and again if they are damaged."""
 
 import json
+import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from priorline.plan.digests import file_digest
@@ -13,6 +15,7 @@ from priorline.store.locks import exclusive
 # These add the prefix to each link command unquoted, which breaks on a space. compiling.py sets its own.
 SPECS = "lib/gcc/*/*/specs"
 SPACE = 2 * 10**9  # Bytes, with the downloads.
+STALL = 120.0  # Seconds without progress. A limit on each request would cut off a slow line that works.
 
 
 def provision(toolchain: Toolchain) -> None:
@@ -69,19 +72,30 @@ def install(toolchain: Toolchain) -> None:
     downloads = prefix.with_name(f"{prefix.name}-downloads")
 
     async def solve_and_install() -> None:
+        # Mirrors, proxies and certificates, from the files that pixi and other tools built on rattler share.
+        config = rattler.Config.load_from_default_locations("pixi")
+        client = rattler.Client.from_config(config)
         records = await rattler.solve(
             ["conda-forge"],
             toolchain.packages,
-            gateway=rattler.Gateway(cache_dir=downloads, show_progress=sys.stderr.isatty()),
+            gateway=rattler.Gateway.from_config(config, downloads, client, show_progress=sys.stderr.isatty()),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         empty(toolchain)  # Only now, as without a network a damaged toolchain is better than none.
         terminal.info("downloading %d packages", len(records))
-        await rattler.install(records, prefix, cache_dir=downloads, show_progress=sys.stderr.isatty())
+        await rattler.install(records, prefix, cache_dir=downloads, client=client, show_progress=sys.stderr.isatty())
+
+    async def while_it_grows() -> None:
+        work, before = asyncio.ensure_future(solve_and_install()), 0
+        while not (await asyncio.wait([work], timeout=STALL))[0]:
+            if (size := folder_size(downloads) + folder_size(prefix)) == before:
+                raise TimeoutError(f"nothing arrived for {STALL:g} seconds.")
+            before = size
+        work.result()
 
     shutil.rmtree(downloads, ignore_errors=True)
     try:
-        asyncio.run(solve_and_install())
+        asyncio.run(while_it_grows())
     except Exception as error:  # rattler's errors share no base class.
         raise MachineFault(explain(error, prefix.parent)) from error
     finally:
@@ -89,6 +103,15 @@ def install(toolchain: Toolchain) -> None:
     for specs in prefix.glob(SPECS):
         specs.unlink()
     receipt(toolchain).touch()
+
+
+def folder_size(folder: Path) -> int:
+    size = 0
+    for place, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # Files come and go meanwhile.
+                size += Path(place, name).lstat().st_size
+    return size
 
 
 def empty(toolchain: Toolchain) -> None:

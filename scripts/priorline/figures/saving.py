@@ -14,6 +14,7 @@ from PIL import Image
 from plotnine import ggplot, theme
 from plotnine._mpl.gridspec import p9GridSpec
 
+from priorline.figures.fonts import add_fallbacks
 from priorline.figures.geoms import EVERY, FRAME
 from priorline.store.files import atomic
 
@@ -86,6 +87,7 @@ def drawn(plot: ggplot, dpi: int | None = None) -> Iterator[Figure]:
         FigureCanvasAgg(plot.figure)
         plot._gridspec = p9GridSpec(1, 1, plot.figure)
         figure = plot.draw()
+        add_fallbacks(figure)
         # Left in place, the layout engine would have savefig draw everything twice.
         if engine := figure.get_layout_engine():
             engine.execute(figure)

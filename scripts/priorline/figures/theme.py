@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from plotnine import element_blank, element_line, element_rect, element_text, theme, theme_minimal
 
+from priorline.figures.fonts import FONT
+
 # From Okabe and Ito (2008), whose colours stay apart under the common kinds of colour blindness.
 PRIOR = "#E69F00"
 LIKELIHOOD = "#009E73"
@@ -21,7 +23,7 @@ FONT_SIZE = 9
 
 def theme_priorline(width: float = WIDTH, height: float = 4.0) -> theme:
     """The theme, with the figure's size in inches. Under it, `$` and `_` are never read as mathematics."""
-    look = theme_minimal(base_size=FONT_SIZE, base_family="DejaVu Sans") + theme(
+    look = theme_minimal(base_size=FONT_SIZE, base_family=FONT) + theme(
         figure_size=(width, height),
         dpi=DPI,
         plot_background=element_rect(fill="white", color="white"),

@@ -60,7 +60,7 @@ def own_toolchain(folder: Path) -> Toolchain:
     if named and (int(named[2]), int(named[3])) < OLDEST_CMDSTAN:
         raise UserError(
             f"CMDSTAN is set to {folder}, which is CmdStan {named[1].decode()}, and priorline needs "
-            f"{'.'.join(map(str, OLDEST_CMDSTAN))} or later. Upgrade it, or unset CMDSTAN and priorline installs its own."
+            f"{'.'.join(map(str, OLDEST_CMDSTAN))} or later. Upgrade, or unset CMDSTAN and priorline installs its own."
         )
     settings = [file_digest(path) for path in (folder / "makefile", folder / "make" / "local") if path.is_file()]
     return Toolchain(compiler=os.environ.get("CXX", ""), own=digest([str(folder.absolute()), settings])[:12])

@@ -114,8 +114,22 @@ def test_filters_and_splits_tell_codes_apart(load, tmp_path, ids, chosen):
 
 @pytest.mark.parametrize(
     "cell",
-    "2024-03-31|2024/3/31|31.03.2024|31/03/2024|3/31/2024|Mar 31, 2024|31 March 2024|31MAR2024|31-Mar-2024|"
-    "Sunday, March 31st, 2024|2024年3月31日|2024-03-31T00:00:00|2024-03-31 02:00+02:00|3/31/2024 12:00 AM".split("|"),
+    [
+        "2024-03-31",
+        "2024/3/31",
+        "31.03.2024",
+        "31/03/2024",
+        "3/31/2024",
+        "Mar 31, 2024",
+        "31 March 2024",
+        "31MAR2024",
+        "31-Mar-2024",
+        "Sunday, March 31st, 2024",
+        "2024年3月31日",
+        "2024-03-31T00:00:00",
+        "2024-03-31 02:00+02:00",
+        "3/31/2024 12:00 AM",
+    ],
 )
 def test_dates_count_days(load, values, cell):
     assert values(load(text([cell, "", "n/a"])), "x") == {"x": [MARCH_31, None, None]}
