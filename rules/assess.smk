@@ -2,6 +2,7 @@
 
 from priorline.plan.assessment import (
     CHECK_TABLES,
+    check_settings,
     comparison_kfold,
     fold_scores,
     fold_settings,
@@ -50,6 +51,7 @@ rule check:
         posterior=rules.sample.output.posterior,
         summary=rules.sample.output.summary,
         pointwise=rules.cross_validate.output.pointwise,
+        source=lambda w: plan.table_input(plan.analysis(w.analysis).data),
         calibration=lambda w: calibration_targets(plan, w.analysis)[:1],
     output:
         checks="results/analyses/{analysis}/checks.json",
@@ -59,7 +61,7 @@ rule check:
     wildcard_constraints:
         analysis=one_of(plan.having("formula")),
     params:
-        fingerprint=fingerprint("assess/check", lambda w: {"analysis": w.analysis, "seed": plan.seed(w.analysis)}),
+        fingerprint=fingerprint("assess/check", lambda w: check_settings(plan, w.analysis)),
     shell:
         "{STEP}/assess/check.py --model {input.model:q} --audit {input.audit:q} --posterior {input.posterior:q}"
         " --summary {input.summary:q} --pointwise {input.pointwise:q} --checks {output.checks:q}"

@@ -15,6 +15,11 @@ CHECK_TABLES = (
 PROGRAM_TABLES = ("distribution", "statistics", "loo_pit", "pareto_k")
 
 
+def check_settings(plan: Plan, analysis: str) -> dict[str, object]:
+    """The checks read the table itself, so that the columns which the formula leaves out are copied nowhere."""
+    return {"analysis": analysis, "seed": plan.seed(analysis), **plan.source(plan.analysis(analysis).data or "")}
+
+
 def kfold_schemes(plan: Plan) -> dict[str, KFold]:
     """Every way of splitting rows that some analysis asks for, by its folder's name."""
     return {analysis.kfold.scheme: analysis.kfold for analysis in plan.config.analyses.values() if analysis.kfold}

@@ -1,16 +1,20 @@
 """Every check of a model's fit and priors, with the tables that their figures need."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from priorline.design.support import Support
 from priorline.posterior.checks.calibration import calibration_checks
 from priorline.posterior.checks.check import Check
+from priorline.posterior.checks.columns import Column
 from priorline.posterior.checks.counts import count_checks
+from priorline.posterior.checks.dependence import FEWEST_ROWS, Residuals, Usage, check_dependence
 from priorline.posterior.checks.distribution import density_table, frequency_table
 from priorline.posterior.checks.pit import check_pit, pit_table
 from priorline.posterior.checks.prior_predictive import prior_predictive
-from priorline.posterior.checks.replicates import Replicates, replicate
+from priorline.posterior.checks.replicates import Replicates, is_frequency_table, replicate, residuals_of
 from priorline.posterior.checks.residuals import residual_checks
 from priorline.posterior.checks.rows import check_influence, check_separation, pareto_table
 from priorline.posterior.checks.sensitivity import check_sensitivity, sensitivity_table
@@ -20,8 +24,13 @@ from priorline.posterior.loo import Loo
 BOUNDS = {Support.REAL: (-np.inf, np.inf), Support.POSITIVE: (0, np.inf), Support.UNIT: (0, 1)}
 
 
-def assess(fit: Fit, loo: Loo, seed: int, analysis: str) -> tuple[list[Check], dict[str, pd.DataFrame]]:
-    """A check that does not apply to the model is left out, and its table has no rows."""
+def assess(
+    fit: Fit, loo: Loo, seed: int, analysis: str, columns: Sequence[Column] = ()
+) -> tuple[list[Check], dict[str, pd.DataFrame]]:
+    """A check that does not apply to the model is left out, and its table has no rows.
+
+    `columns` are those of the table, in the fitted rows, whether the formula uses them or not.
+    """
     model, rng = fit.model, np.random.default_rng(seed)
     replicates = replicate(fit, rng)
     counts, statistics = count_checks(replicates, analysis)
@@ -34,7 +43,7 @@ def assess(fit: Fit, loo: Loo, seed: int, analysis: str) -> tuple[list[Check], d
         checks.append(check_separation(model, analysis))
     if model.family.support is not Support.BINARY:  # Two values have no shape.
         checks.append(check_pit(replicates, pit, analysis))
-    checks += residual_checks(replicates, analysis)
+    checks += residual_checks(replicates, analysis) + dependence_checks(fit, columns, analysis)
     checks += [check_influence(fit, loo, analysis), check_sensitivity(fit, sensitivity, analysis), prior_check]
     return checks, {
         "distribution": distribution_table(replicates),
@@ -45,6 +54,20 @@ def assess(fit: Fit, loo: Loo, seed: int, analysis: str) -> tuple[list[Check], d
         "prior_predictive": prior_quantiles,
         "prior_sensitivity": sensitivity,
     }
+
+
+def dependence_checks(fit: Fit, columns: Sequence[Column], analysis: str) -> list[Check]:
+    recipe, used = fit.model.recipe, np.flatnonzero((fit.model.rows.weights > 0) & (fit.model.rows.trials > 0))
+    if len(used) < FEWEST_ROWS:
+        return []
+    rows = fit.model.rows[used]
+    residual, expected = residuals_of(fit, rows)
+    residual *= rows.weights / rows.weights.mean()  # Only so has it mean zero where weights count or sample cases.
+    seen = Residuals(residual, expected, rows.y / rows.trials, rows.censoring, not is_frequency_table(fit.model))
+    groups = [name for names in recipe.grouping_columns.values() for name in names]
+    terms = [term.label for term in recipe.terms]
+    usage = Usage(recipe.formula, terms, list(recipe.column_types), recipe.response_columns, groups)
+    return [check_dependence(seen, [column.within(used) for column in columns], usage, analysis)]
 
 
 def distribution_table(replicates: Replicates) -> pd.DataFrame:

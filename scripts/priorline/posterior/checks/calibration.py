@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from priorline.design.language.syntax import constant
 from priorline.design.rows import Floats
 from priorline.design.support import Support
-from priorline.posterior.checks.check import ALPHA, BAND, Check, setting
+from priorline.design.tables.levels import NUMBER
+from priorline.posterior.checks.check import ALPHA, BAND, NO_EDIT, Check, setting
+from priorline.posterior.checks.odds import check_odds
+from priorline.posterior.checks.remedies import best_link
 from priorline.posterior.checks.replicates import Replicates
 
 MOST_BINS, FEWEST_PER_BIN, MOST_SPLITS = 10, 20, 8
@@ -19,7 +23,7 @@ def calibration_checks(replicates: Replicates, analysis: str) -> tuple[list[Chec
     if model.family.support not in (Support.BINARY, Support.SUCCESSES, Support.ORDINAL):
         return [], pd.DataFrame(columns=COLUMNS)
     member = bins(replicates.population_predictor(), rows.trials)
-    cases, tables = rows.trials @ member, []
+    cases, tables, splits = rows.trials @ member, [], []
     observed_misfit, replicated_misfit = 0.0, np.zeros(len(replicates.simulated))
     eta = replicates.fit.linear_predictor(rows)
     for outcome, split in outcomes(replicates).items():
@@ -28,6 +32,7 @@ def calibration_checks(replicates: Replicates, analysis: str) -> tuple[list[Chec
         else:
             chance = 1 - model.link.inverse(replicates.fit.coefficients[:, split - 1, None] - eta)
             y, simulated = (rows.y > split).astype(float), (replicates.simulated > split).astype(float)
+        splits.append((y, chance.mean(axis=0)))
         expected, events, replicated = (chance * rows.trials) @ member, y @ member, simulated @ member
         variance = (chance * (1 - chance) * rows.trials).mean(axis=0) @ member + 0.25  # Calms nearly empty bins.
         observed_misfit += ((events - expected.mean(axis=0)) ** 2 / variance).sum()
@@ -36,7 +41,20 @@ def calibration_checks(replicates: Replicates, analysis: str) -> tuple[list[Chec
         shares = np.stack([expected.mean(axis=0), events, *band]) / cases
         tables.append(pd.DataFrame(dict(zip(COLUMNS, [outcome, cases, *shares], strict=True))))
     table = pd.concat(tables, ignore_index=True)
-    return [check_calibration(table, (replicated_misfit >= observed_misfit).mean(), replicates, analysis)], table
+    odds = odds_check(replicates, *np.transpose(splits, (1, 2, 0))) if model.ordinal else None
+    unequal = odds.advice if odds else ""
+    check = check_calibration(table, (replicated_misfit >= observed_misfit).mean(), replicates, analysis, unequal)
+    return [odds, check] if odds else [check], table
+
+
+def odds_check(replicates: Replicates, above: Floats, chance: Floats) -> Check | None:
+    recipe = replicates.model.recipe
+    terms = {j: term.label for term in recipe.terms for j in term.columns}
+    literals = [level if NUMBER.fullmatch(level) else constant(level).text for level in recipe.response_levels]
+    responses = [
+        f"I({recipe.response} %in% c({', '.join(literals[split:])}))" for split in outcomes(replicates).values()
+    ]
+    return check_odds(above, chance, replicates.rows.x[:, list(terms)], list(terms.values()), responses)
 
 
 def outcomes(replicates: Replicates) -> dict[str, int | None]:
@@ -58,7 +76,10 @@ def bins(predictor: Floats, trials: Floats) -> Floats:
     return (index[:, None] == np.unique(index[trials > 0])).astype(float)
 
 
-def check_calibration(table: pd.DataFrame, p_value: float, replicates: Replicates, analysis: str) -> Check:
+def check_calibration(
+    table: pd.DataFrame, p_value: float, replicates: Replicates, analysis: str, unequal: str
+) -> Check:
+    """`unequal` is the advice on odds that are not proportional, which no link mends."""
     gaps = (table["observed"] - table["predicted"]).abs()
     gap, worst = float(np.average(gaps, weights=table["cases"])), table.loc[gaps.idxmax()]
     # Two points are a large gap for a rare event.
@@ -72,8 +93,14 @@ def check_calibration(table: pd.DataFrame, p_value: float, replicates: Replicate
     message += (
         f': where the model gives "{worst["outcome"]}" {worst["predicted"]:.1%}, the data have {worst["observed"]:.1%}.'
     )
-    other = "cloglog" if replicates.model.link.name != "cloglog" else "logit"
-    advice = f"Add a missing curve or interaction to the formula, or set {setting(f'link: {other}', analysis)}."
-    if replicates.model.ordinal:
-        advice += " If a predictor acts differently on each category, fit each split with `family: bernoulli`."
+    model = replicates.model
+    if unequal:
+        advice = unequal
+    elif link := best_link(table, model.link.name, model.family.links):
+        advice = f"Set {setting(f'link: {link}', analysis)}, which follows these shares better."
+    else:
+        advice = (
+            f"{NO_EDIT} No other link does better, though the formula may lack a curve or an interaction. "
+            "Trust the effects' directions more than the predicted probabilities."
+        )
     return Check("probability_calibration", "warn", *number, message, advice, "the predicted probabilities are off")

@@ -4,14 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from priorline.design.families import FAMILIES
 from priorline.design.model import Model
+from priorline.design.rows import Floats
+from priorline.design.support import Support
 from priorline.errors import listing
 
 Status = Literal["pass", "warn", "fail"]
 SEVERITY: dict[Status, int] = {"pass": 0, "warn": 1, "fail": 2}
 # A test about fit speaks only below this p-value, as an analysis gets several, and only if the misfit is large too.
 ALPHA = 0.005
+# Advice names an edit, or says this. It never sends a user back to a model that they came from.
+NO_EDIT = "No edit to this analysis is known to mend that."
+FAR_FROM_ZERO = 3  # sds
 BAND = 0.95  # Of the replicates, in the tables for figures.
 
 
@@ -44,13 +51,29 @@ def setting(edit: str, analysis: str) -> str:
 
 
 def family_edit(model: Model, name: str, analysis: str) -> str:
-    """Empty where the family would be refused, as lognormal is with se()."""
+    """Empty where the family would be refused, as lognormal is with se(), or would misread the formula."""
     family = FAMILIES[name]
     if family is model.family or not set(model.recipe.response_terms) <= set(family.response_terms):
         return ""
     rescaled = family.support is not model.family.support or family.logs_response != model.family.logs_response
+    if rescaled and model.family.support is Support.REAL and in_own_units(model):
+        return ""
     stale = rescaled and any(parameter.key for parameter in model.parameters())
     return setting(f"family: {name}", analysis) + ", with its `priors` restated on that family's scale" * stale
+
+
+def in_own_units(model: Model) -> bool:
+    """An offset in the response's units, or a response that is a logarithm already, rules out a new scale."""
+    return bool(model.recipe.offsets) or model.recipe.response.startswith(("log(", "log2(", "log10(", "log1p("))
+
+
+def centred(name: str, values: Floats) -> str:
+    """The column less a round number near its middle, if zero lies far outside its values."""
+    middle, spread = values.mean(), values.std()
+    if not spread or abs(middle) < FAR_FROM_ZERO * spread:
+        return ""
+    centre = round(float(middle), -int(np.floor(np.log10(spread))))
+    return f"I({name} {'-' if centre > 0 else '+'} {abs(centre):.15g})"
 
 
 def amount(value: float, digits: int = 3) -> str:

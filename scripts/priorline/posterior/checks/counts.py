@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.likelihood import Likelihood
+from priorline.design.model import Model
 from priorline.design.rows import Floats
 from priorline.design.support import Support
-from priorline.posterior.checks.check import ALPHA, Check, Status, amount, family_edit, setting
+from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, Status, amount, family_edit
+from priorline.posterior.checks.remedies import HEAVIER
 from priorline.posterior.checks.replicates import Replicates
 
 TOO_LITTLE, TOO_MUCH, FAR_TOO_MUCH = 0.75, 1.2, 1.5  # Variance, over what the model allows.
@@ -89,14 +91,14 @@ def check_dispersion(statistic: Statistic, replicates: Replicates, analysis: str
         brief = f"the {subject} vary {times} times more than {MODELS[family]} allows"
         message = f"T{brief[1:]}, so these intervals are too narrow."
         status: Status = "fail" if ratio > FAR_TOO_MUCH and statistic.at_least < ALPHA else "warn"
-        return Check("overdispersion", status, *number, message, wider_model(family, analysis), brief)
+        return Check("overdispersion", status, *number, message, wider_model(replicates.model, analysis), brief)
     if statistic.at_most < ALPHA and ratio < TOO_LITTLE:
         brief = f"the {subject} vary only {times} times as much as {MODELS[family]} expects"
-        advice = "Look for repeated rows."
+        advice = f"{NO_EDIT} Intervals that are too wide err on the safe side. Look for repeated rows."
         if family == "gaussian":
             advice += " Check that se() holds standard errors, and not standard deviations or variances."
-        elif edit := family_edit(replicates.model, "cumulative", analysis):
-            advice += f" For scores with a few values, set {edit}."
+        elif is_score(replicates.model) and (edit := family_edit(replicates.model, "cumulative", analysis)):
+            advice = f"If these are scores on a scale, and no counts, set {edit}."
         return Check(
             "overdispersion", "warn", *number, f"T{brief[1:]}, so these intervals are too wide.", advice, brief
         )
@@ -105,27 +107,33 @@ def check_dispersion(statistic: Statistic, replicates: Replicates, analysis: str
     return Check("overdispersion", "pass", *number, f"{message}, {reason}.")
 
 
-def wider_model(family: str, analysis: str) -> str:
-    if family.endswith("poisson"):
-        return f"Set {setting('family: ' + family.replace('poisson', 'negbinomial'), analysis)}."
-    if family.endswith("negbinomial"):
-        return (
-            f'Look for wrong counts, or add a missing predictor or a term `(1 | group)` to the formula of "{analysis}".'
-        )
-    return f'Add `+ (1 | id)` to the formula of "{analysis}", where id is a column with its own value in each row.'
+def is_score(model: Model) -> bool:
+    return len(np.unique(model.rows.y)) <= 11 and model.recipe.intercept and not model.recipe.offsets
+
+
+def wider_model(model: Model, analysis: str) -> str:
+    if model.family.support is Support.COUNT:
+        if edit := family_edit(model, HEAVIER.get(model.family.name, model.family.name), analysis):
+            return f"Set {edit}."
+    elif all(len(grouping.levels) < len(model.rows) for grouping in model.recipe.groupings):
+        return f'Add `+ (1 | id)` to the formula of "{analysis}", where id is a column with its own value in each row.'
+    return f"{NO_EDIT} Look for wrong values, and for a predictor or a grouping that is left out."
 
 
 def check_zeros(statistic: Statistic, replicates: Replicates, misdispersed: bool, analysis: str) -> Check:
     model, family = replicates.model, replicates.model.family.name
-    advice = wider_model(family, analysis)
+    advice = wider_model(model, analysis)
     inflated = family in ("poisson", "negbinomial") and family_edit(model, f"zero_inflated_{family}", analysis)
     if inflated and family == "poisson" and misdispersed:
         advice += " If too many zeros remain, or some cases can only be zero, use `family: zero_inflated_negbinomial`."
     elif inflated:
         advice = f"Set {inflated}."
-    if_fewer = "Look for zeros that were left out of the table, or recorded as missing."
-    if model.family.support is Support.COUNT and model.rows.y.min() > 0:
-        if_fewer = f"If zeros could not be recorded, make the response `I({model.recipe.response} - 1)`."
+    if_fewer = f"{NO_EDIT} Look for zeros that were left out of the table, or recorded as missing."
+    if model.family.support is Support.COUNT and model.rows.y.min() == 1 and not model.recipe.offsets:
+        if_fewer = (
+            f"If zeros could not be recorded, make the response `I({model.recipe.response} - 1)`. "
+            "Effects are then on the count beyond the first."
+        )
     return judge_zeros(statistic, len(replicates.rows), if_fewer, advice)
 
 

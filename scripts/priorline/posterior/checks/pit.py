@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import special, stats
 
 from priorline.design.rows import Floats, Ints
-from priorline.design.support import Support
-from priorline.posterior.checks.check import ALPHA, Check, family_edit, rows_named
+from priorline.posterior.checks.check import ALPHA, Check, rows_named
+from priorline.posterior.checks.remedies import other_family
 from priorline.posterior.checks.replicates import Replicates
 from priorline.posterior.uniformity import UniformRanks, cumulative_counts
 
@@ -58,7 +58,7 @@ def judge_pit(pit: Floats, table: pd.DataFrame, numbers: Ints, left_out: bool, a
     advice = advise(shape)
     extreme = np.argsort(-np.abs(scores))[: (np.abs(scores) > -special.ndtri(0.025 / len(scores))).sum()]
     if 0 < len(extreme) <= MOST_OUTLIERS and stats.kurtosis(scores) > KURTOSIS:
-        advice = f"Look for errors in {rows_named(dict.fromkeys(numbers[extreme]))}. {advice}"
+        advice = f"Look for errors in {rows_named(dict.fromkeys(numbers[extreme]))}, and keep what is right. {advice}"
     return Check("loo_pit", "warn", *number, message, advice, brief)
 
 
@@ -77,29 +77,3 @@ def misshape(scores: Floats) -> str | None:
     if tailed and kurtosis > 0:
         return "heavier in the tails"
     return "lighter in the tails" if tailed and len(scores) >= FEWEST_FOR_LIGHT_TAILS else None
-
-
-def other_family(replicates: Replicates, shape: str, analysis: str) -> str:
-    family, y = replicates.model.family, replicates.model.rows.y
-    whole = bool((y % 1 == 0).all() and y.min() >= 0)
-    better = None
-    if family.support is Support.REAL:
-        if set(y[:1000]) <= {0, 1}:
-            better = "bernoulli"
-        elif shape == "heavier in the tails":
-            better = "student"
-        elif y.min() > 0 and y.max() < 1:
-            better = "beta"
-        elif shape == "more skewed to the right" and (whole or y.min() > 0):
-            better = "lognormal" if y.min() > 0 else "negbinomial"
-        elif whole and len(np.unique(y)) <= 11 and y.min() > 0:
-            better = "cumulative"
-    elif family.support is Support.POSITIVE:
-        by_skew = ["weibull", "gamma", "lognormal"]
-        lean = {"more skewed to the right": 1, "more skewed to the left": -1}.get(shape, 0)
-        better = by_skew[int(np.clip(by_skew.index(family.name) + lean, 0, 2))]
-    elif family.name.endswith("poisson") and shape != "lighter in the tails":
-        better = family.name.replace("poisson", "negbinomial")
-    if better and (edit := family_edit(replicates.model, better, analysis)):
-        return f"Try {edit}."
-    return f'Look for a predictor or a grouping that the formula of "{analysis}" lacks, or transform the response.'

@@ -13,6 +13,7 @@ from priorline.posterior.psis import k_threshold, smooth
 # These bound the memory. So many rows show any misfit that is large enough to be reported.
 MOST_ROWS, MOST_DRAWS, MOST_CELLS = 10_000, 2000, 4_000_000
 MOST_HIGH_K = 0.05
+RESIDUAL_DRAWS = 100
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Replicates:
     pit: Floats  # Uniform if the model is right: randomised P(new y ≤ y), given the other rows.
     left_out: bool  # False where `pit` had to come from one posterior draw instead.
     residual: Floats  # P(new y < y) − P(new y > y), whose mean is zero in every family.
+    expected: Floats
 
     @property
     def model(self) -> Model:
@@ -48,22 +50,46 @@ def replicate(fit: Fit, rng: np.random.Generator) -> Replicates:
         simulated.append(block.simulate(rng))
         summaries.append(transforms(block, as_fitted.pointwise(), rng))
         start += len(block.rows)
-    loo_pit, one_draw_pit, residual, pareto_k = np.concatenate(summaries, axis=1)
+    loo_pit, one_draw_pit, residual, expected, pareto_k = np.concatenate(summaries, axis=1)
     # A row that decides its own group's effect cannot be left out by weighting. One draw's PIT is uniform too.
     left_out = not rows.groups or bool((pareto_k > k_threshold(len(fit))).mean() <= MOST_HIGH_K)
-    return Replicates(fit, rows, np.hstack(simulated), loo_pit if left_out else one_draw_pit, left_out, residual)
+    pit = loo_pit if left_out else one_draw_pit
+    return Replicates(fit, rows, np.hstack(simulated), pit, left_out, residual, expected)
 
 
 def transforms(block: Likelihood, log_likelihood: Floats, rng: np.random.Generator) -> Floats:
-    """For each row: its LOO-PIT, its PIT under the last draw, its residual and its Pareto k."""
+    """For each row: its LOO-PIT, its PIT under the last draw, its residual, its mean and its Pareto k."""
+    below, up_to = chances(block)
+    # A discrete response takes a random place within its own step of the distribution function.
+    pit = up_to - rng.random(len(block.rows)) * (up_to - below)
+    weights, pareto_k = smooth(-np.maximum(log_likelihood.T, -1e300, order="C"))
+    loo_pit, residual = (weights * pit.T).sum(axis=1), (below + up_to - 1).mean(axis=0)
+    return np.stack([loo_pit.clip(0, 1), pit[-1].clip(0, 1), residual, typical_mean(block), pareto_k])
+
+
+def chances(block: Likelihood) -> tuple[Floats, Floats]:
+    """P(new y < y) and P(new y ≤ y), for rows that count once and are not censored."""
     with np.errstate(all="ignore"):
         up_to = block.distribution.cdf(block.rows.y)
-    # A discrete response takes a random place within its own step of the distribution function.
-    step = np.exp(block.pointwise()) if block.family.discrete else 0.0
-    pit = up_to - rng.random(len(block.rows)) * step
-    weights, pareto_k = smooth(-np.maximum(log_likelihood.T, -1e300, order="C"))
-    loo_pit = (weights * pit.T).sum(axis=1)
-    return np.stack([loo_pit.clip(0, 1), pit[-1].clip(0, 1), (2 * up_to - step - 1).mean(axis=0), pareto_k])
+    return up_to - np.exp(block.pointwise()) if block.family.discrete else up_to, up_to
+
+
+def typical_mean(block: Likelihood) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.median(block.mean()[:: 1 + len(block.eta) // RESIDUAL_DRAWS], axis=0)
+
+
+def residuals_of(fit: Fit, rows: Rows) -> tuple[Floats, Floats]:
+    """The residual and the mean of every row. Replicates may be of a sample, in which neighbours are parted.
+
+    A censored row has the residual that is expected beyond its limit (Shepherd, Li and Liu 2016).
+    """
+    few = fit.thinned(int(np.clip(MOST_CELLS // 4 // len(rows), 1, RESIDUAL_DRAWS)))
+    plain = replace(rows, weights=np.ones(len(rows)), censoring=0 * rows.censoring)
+    parts = [(*(chance.mean(axis=0) for chance in chances(block)), typical_mean(block)) for block in few.blocks(plain)]
+    below, up_to, expected = np.concatenate(parts, axis=1)
+    residual = np.select([rows.censoring > 0, rows.censoring < 0], [up_to, up_to - 1], below + up_to - 1)
+    return np.nan_to_num(residual), expected
 
 
 def checked_rows(model: Model, rng: np.random.Generator) -> Ints:

@@ -5,7 +5,7 @@ from scipy import special
 
 from priorline.design.rows import Floats
 from priorline.design.support import Support
-from priorline.posterior.checks.check import ALPHA, Check, family_edit
+from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, family_edit
 from priorline.posterior.checks.pit import normal_scores
 from priorline.posterior.checks.replicates import Replicates
 
@@ -22,7 +22,10 @@ def residual_checks(replicates: Replicates, analysis: str) -> list[Check]:
 def curvature(replicates: Replicates, analysis: str) -> Check | None:
     """A score test for the square of each numeric column, once the model's own columns are taken out of it."""
     x, names = replicates.rows.x, replicates.model.recipe.columns
-    numeric = [j for j, name in enumerate(names) if len(np.unique(x[:, j])) > 2 and not is_curve(name)]
+    terms = {term.label for term in replicates.model.recipe.terms}  # A factor's contrasts are no terms of their own.
+    numeric = [
+        j for j, name in enumerate(names) if name in terms and len(np.unique(x[:, j])) > 2 and not is_curve(name)
+    ]
     if not numeric:
         return None
     squares = standardised(x[:, numeric]) ** 2
@@ -68,7 +71,10 @@ def spread(replicates: Replicates, analysis: str) -> Check | None:
         f"T{brief[1:]} (correlation {correlation:.2f}) in a way that the model lacks, "
         "so intervals are too wide for some rows and too narrow for others."
     )
-    advice = f'Transform the response of "{analysis}", or fit the rows that differ as separate analyses with `filter`.'
+    advice = (
+        f"{NO_EDIT} Where the spread differs between the levels of a factor, `by` fits each with its own. "
+        "Otherwise report that the intervals assume a spread that the data do not have."
+    )
     could_log = model.family.support is Support.REAL and model.rows.y.min() > 0
     if could_log and size @ standardised(candidates[:, :1]) > 0 and (edit := family_edit(model, "lognormal", analysis)):
         advice = f"Try {edit}. Its spread grows with the mean."

@@ -1,5 +1,8 @@
 """Checks that name rows or levels of the user's table."""
 
+from collections import Counter
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +10,8 @@ from priorline.design.audit import Audit
 from priorline.design.model import Model
 from priorline.design.rows import Floats, Ints
 from priorline.errors import listing
-from priorline.posterior.checks.check import Check, counted, rows_named, setting
+from priorline.posterior.checks.check import NO_EDIT, Check, counted, family_edit, rows_named, setting
+from priorline.posterior.checks.remedies import HEAVIER
 from priorline.posterior.fit import Fit
 from priorline.posterior.loo import Loo
 from priorline.posterior.separation import separated_columns
@@ -19,7 +23,8 @@ SWAY, SWAY_DRAWS = 1.5, 1000
 LEAST_P_LOO = 0.05  # A row that is all but certain in every draw has a high k, and yet no say.
 
 
-def check_dropped(audit: Audit, analysis: str, part: str = "formula") -> Check:
+def check_dropped(audit: Audit, analysis: str, part: str = "formula", response: Collection[str] = ()) -> Check:
+    """`response` names the columns that hold the outcome."""
     dropped, total = audit.rows_dropped, audit.rows_dropped + audit.rows_used
     number = "rows dropped", float(dropped)
     if not dropped:
@@ -29,11 +34,27 @@ def check_dropped(audit: Audit, analysis: str, part: str = "formula") -> Check:
     message = f"{brief} for missing values in {causes}."
     if dropped < DROPPED_SHARE * total:
         return Check("dropped_rows", "pass", *number, message)
-    advice = (
-        "Estimates are biased if being missing depends on the response. "
-        f'Fill in the values, or take a predictor with many gaps out of the {part} of "{analysis}".'
+    return Check("dropped_rows", "warn", *number, message, gaps_advice(audit, response, part, analysis), brief)
+
+
+def gaps_advice(audit: Audit, response: Collection[str], part: str, analysis: str) -> str:
+    """Never to fill gaps in: a mean or a last value passes for data, and biases estimates and narrows intervals."""
+    lost = Counter(row for rows in audit.dropped.values() for row in rows)
+    regained = {
+        name: sum(lost[row] == 1 for row in rows) for name, rows in audit.dropped.items() if name not in response
+    }
+    risk = (
+        "The estimates hold if what the model knows of a row explains why it has a gap, and are biased if the "
+        "response itself does. Report how many rows were lost in each group, and why. "
+        "Do not replace the gaps with a mean or an earlier value."
     )
-    return Check("dropped_rows", "warn", *number, message, advice, brief)
+    if max(regained.values(), default=0) < max(DROPPED_SHARE * audit.rows_used, audit.rows_dropped / 4):
+        return f"{NO_EDIT} {risk}"
+    name = max(regained, key=regained.__getitem__)
+    return (
+        f'{risk} Without {name} in the {part} of "{analysis}", {counted(regained[name], "row")} would return. '
+        "Take it out only if the question neither is about it nor needs it held fixed."
+    )
 
 
 def check_separation(model: Model, analysis: str) -> Check:
@@ -51,7 +72,7 @@ def check_separation(model: Model, analysis: str) -> Check:
         f"{',' * one} {prior.prior}."
     )
     advice = (
-        f"Report the direction and not the size, or merge a separated level with a like one. "
+        f"{NO_EDIT} Keep those rows, and report the direction and not the size. "
         f'To state what is plausible, set `{prior.name}: normal(mean, sd)` under the `priors` of "{analysis}".'
     )
     return Check("separation", "warn", *number, message, advice, brief)
@@ -71,9 +92,10 @@ def cause(model: Model, name: str) -> str:
 
 
 def check_influence(fit: Fit, loo: Loo, analysis: str) -> Check:
-    heavier = {"gaussian": "student", "poisson": "negbinomial", "zero_inflated_poisson": "zero_inflated_negbinomial"}
-    family = heavier.get(fit.model.family.name)
-    advice = f"If the values are right, `family: {family}` gives them less weight." if family else ""
+    edit = family_edit(fit.model, HEAVIER.get(fit.model.family.name, fit.model.family.name), analysis)
+    advice = f"If the values are right, keep them and try {edit}, which gives them less weight."
+    if not edit:
+        advice = f"If the values are right, keep them, and report the estimates without them as well. {NO_EDIT}"
     refit = f"To compare models, set {kfold_edit(loo, analysis)}."
     return judge_influence(loo, loo.high[beyond_chance(fit, loo)] if len(loo.high) else loo.high, advice, refit)
 

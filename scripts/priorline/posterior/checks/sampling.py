@@ -1,17 +1,20 @@
 """Whether the sampler explored the whole posterior. These need only draws, and no model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from priorline.design.rows import Floats
 from priorline.engine.diagnostics import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS
 from priorline.errors import listing
-from priorline.posterior.checks.check import Check, Status, counted, setting
+from priorline.posterior.checks.check import NO_EDIT, Check, Status, centred, counted, setting
 from priorline.store.draws import Draws
 
 HOPELESS_RHAT, HOPELESS_ESS = 1.05, 100
 MANY_DIVERGENCES, MANY_CAPPED = 0.01, 0.01  # Shares of the draws.
+MOST_DRAWS, DEEPEST = 10_000, 14  # More than these are never advised.
 MIN_BFMI = 0.3
 
 
@@ -28,6 +31,19 @@ def sampling_checks(draws: Draws, summary: pd.DataFrame, analysis: str) -> list[
     checks = [check_convergence(draws, summary, analysis)]
     wanted = {"diverging": check_divergences, "tree_depth": check_tree_depth, "energy": check_energy}
     return checks + [check(draws, analysis) for name, check in wanted.items() if name in draws.statistics]
+
+
+def advise_centring(checks: list[Check], slopes: dict[str, Floats], analysis: str) -> list[Check]:
+    """The sampler's findings, where a slope varies by group in a column that lies far from zero.
+
+    The groups' intercepts are then far outside the data, and all but decided by their slopes. No setting mends that.
+    """
+    edits = [f"`{name}` with `{edit}`" for name, values in slopes.items() if (edit := centred(name, values))]
+    advice = (
+        f'Replace {" and ".join(edits)} throughout the formula of "{analysis}". Centring leaves each slope\'s meaning '
+        "as it is, and moves the groups' intercepts to where the data are."
+    )
+    return [replace(check, advice=advice) if edits and check.status != "pass" else check for check in checks]
 
 
 def convergence_status(summary: pd.DataFrame) -> Status:
@@ -64,6 +80,8 @@ def check_convergence(draws: Draws, summary: pd.DataFrame, analysis: str) -> Che
         advice += (
             " If the chains still disagree, the data allow several answers: tighten the priors or simplify the model."
         )
+    if more > MOST_DRAWS:
+        advice = f"{NO_EDIT} So many draws should have been enough: the model asks more than the data can tell."
     return Check("convergence", status, *number, message, advice, brief)
 
 
@@ -74,9 +92,12 @@ def check_divergences(draws: Draws, analysis: str) -> Check:
     if share <= MAX_DIVERGENT_SHARE:
         return Check("divergences", "pass", *number, f"{message}, too few to matter." if count else "No draw diverged.")
     target = float(draws.attributes.get("adapt_delta", 0.8))
-    advice = "Tighten the priors of spreads such as `sd`, simplify the model, or reparameterise a program of your own."
+    advice = (
+        f"{NO_EDIT} The data say too little about some spread. Give it a prior from what you know, "
+        "simplify the model, or reparameterise a program of your own."
+    )
     if target < 0.99:
-        advice = f"Set {setting('sampler: {adapt_delta: 0.99}', analysis)}. If they remain, t{advice[1:]}"
+        advice = f"Set {setting('sampler: {adapt_delta: 0.99}', analysis)}."
     status: Status = "fail" if share > MANY_DIVERGENCES else "warn"
     explained = f"{message}, so the sampler may have missed part of the posterior."
     return Check("divergences", status, *number, explained, advice, message)
@@ -92,7 +113,9 @@ def check_tree_depth(draws: Draws, analysis: str) -> Check:
         )
     brief = f"{counted(capped, 'draw')} stopped at the tree depth limit"
     message = f"{brief} of {cap}. That slows the sampler, but does not bias it."
-    advice = f"Set {setting(f'sampler: {{max_treedepth: {min(max(int(cap) + 2, 10), 20)}}}', analysis)}."
+    advice = f"Set {setting(f'sampler: {{max_treedepth: {max(int(cap) + 2, 10)}}}', analysis)}."
+    if int(cap) >= DEEPEST:
+        advice = f"{NO_EDIT} If the chains have converged, the estimates stand."
     return Check("tree_depth", "warn", *number, message, advice, brief)
 
 
@@ -105,6 +128,7 @@ def check_energy(draws: Draws, analysis: str) -> Check:
     brief = "the sampler struggles to reach the tails"
     message = f"T{brief[1:]}: E-BFMI is {bfmi:.2f}, and {MIN_BFMI} is needed."
     advice = (
-        f'Give the spreads of "{analysis}" lighter-tailed priors, as in `sd: normal(0, 1)`, in the units of your data.'
+        f'Give the spreads of "{analysis}" lighter-tailed priors, as in `sd: normal(0, SCALE)`, '
+        "where SCALE is a large but plausible spread in the units of your data."
     )
     return Check("energy", "warn", *number, message, advice, brief)

@@ -8,11 +8,12 @@ from scipy import special
 from priorline.design.priors import AUXILIARY, Parameter
 from priorline.design.rows import Floats
 from priorline.errors import listing
-from priorline.posterior.checks.check import Check, amount
+from priorline.posterior.checks.check import NO_EDIT, Check, amount
 from priorline.posterior.fit import Fit
 
 POWERS = 1 / 1.01, 1.01
 THRESHOLD = 0.05  # That of the priorsense package.
+DEFAULT_SHIFT = 0.5  # Posterior sds, as the priors' power doubles.
 NEAR_BOUND = 2  # Posterior sds.
 COLUMNS = ["parameter", "prior", "likelihood", "shift", "source", "diagnosis", "flagged"]
 
@@ -54,8 +55,12 @@ def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:
         shifts, narrowings = np.stack([z, z**2 / 2]) @ centred / len(z) * np.log(2)
         source = priors[int(np.hypot(shifts, narrowings).argmax())]
         diagnosis = "data" if prior < THRESHOLD else "prior and data" if likelihood >= THRESHOLD else "prior"
-        # Data seldom pin down a spread or a shape, and the defaults are made for that.
-        flagged = diagnosis != "data" and (source.key is not None or source.role in ("coefficient", "intercept"))
+        # Data seldom pin down a spread or a shape, and the defaults are made for that. They also temper every large
+        # effect a little, which is their purpose, so they count only where they rival the data.
+        rivals = source.role in ("coefficient", "intercept") and (
+            prior > likelihood or abs(shifts.sum()) > DEFAULT_SHIFT
+        )
+        flagged = diagnosis != "data" and (source.key is not None or rivals)
         table.append((name, prior, likelihood, shifts.sum(), source.name, diagnosis, flagged))
     return pd.DataFrame(table, columns=COLUMNS)
 
@@ -74,8 +79,8 @@ def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
         message += f", where {THRESHOLD} or more is notable)."
         if len(loose := table[table["diagnosis"] != "data"]):
             message = (
-                f"The default priors of spreads and shapes have some say in {listing(loose['parameter'])} (sensitivity "
-                f"up to {number[1]:.2g}), as is usual with few groups or rows. No other prior matters."
+                f"The default priors have some say in {listing(loose['parameter'])} (sensitivity "
+                f"up to {number[1]:.2g}), as is usual with few groups or rows, or a large effect."
             )
         return Check("prior_sensitivity", "pass", *number, message)
     worst = flagged.iloc[0]
@@ -110,8 +115,8 @@ def prior_edit(parameter: Parameter, analysis: str) -> str:
 def prior_advice(source: Parameter, analysis: str) -> str:
     if not source.key:
         return (
-            f'State what is known about it, as `{source.name}: normal(mean, sd)` under the `priors` of "{analysis}", '
-            "or simplify the formula."
+            f"{NO_EDIT} The data say too little, so report that the result depends on the prior. If other studies "
+            f'say more, state it as `{source.name}: normal(mean, sd)` under the `priors` of "{analysis}".'
         )
     if source.name == "b_Intercept":
         return (

@@ -127,7 +127,11 @@ def test_censored_values_are_drawn_beyond_their_limits(side):
         (X + 0.5 * X**2 + NOISE, "curvature", "`+ I(x^2)`"),
         (20 + X + NOISE * np.exp(0.4 * X), "spread", "`family: lognormal`"),
         (20 + X + rng().exponential(1, 300), "loo_pit", "`family: lognormal`"),
-        (X + NOISE + 9 * (np.arange(300) == 41), "loo_pit", "Look for errors in row 42. Try `family: student`"),
+        (
+            X + NOISE + 9 * (np.arange(300) == 41),
+            "loo_pit",
+            "Look for errors in row 42, and keep what is right. Try `family: student`",
+        ),
         (X + 2 * NOISE, "overdispersion", "(1 | id)"),
     ],
 )

@@ -1,0 +1,42 @@
+"""All the checks of a formula's fit: of the sampler, the model and the table."""
+
+import pandas as pd
+
+from priorline.design.audit import Audit
+from priorline.design.model import Model
+from priorline.design.rows import Floats
+from priorline.design.tables.dataset import Table
+from priorline.posterior.checks.assess import assess
+from priorline.posterior.checks.check import Check
+from priorline.posterior.checks.columns import read_columns
+from priorline.posterior.checks.rows import check_dropped
+from priorline.posterior.checks.sampling import advise_centring, sampling_checks
+from priorline.posterior.fit import Fit
+from priorline.posterior.loo import Loo
+
+
+def check_analysis(
+    fit: Fit, summary: pd.DataFrame, loo: Loo, table: Table, audit: Audit, seed: int, analysis: str
+) -> tuple[list[Check], dict[str, pd.DataFrame]]:
+    model = fit.model
+    about_sampler = advise_centring(sampling_checks(fit.draws, summary, analysis), varying_slopes(model), analysis)
+    about_model, frames = assess(fit, loo, seed, analysis, read_columns(table, model.rows.number))
+    dropped = check_dropped(audit, analysis, response=outcome_columns(model))
+    return [*about_sampler, *about_model, dropped], frames
+
+
+def varying_slopes(model: Model) -> dict[str, Floats]:
+    """The numbers whose slopes vary by group beside an intercept. Without one, centring would change the model."""
+    return {
+        name: values
+        for grouping, group in zip(model.recipe.groupings, model.rows.groups, strict=True)
+        if "Intercept" in grouping.coefficients
+        for name, values in zip(grouping.coefficients, group.z.T, strict=True)
+        if values.all() and ":" not in name and not name.startswith("poly(")
+    }
+
+
+def outcome_columns(model: Model) -> list[str]:
+    recipe = model.recipe
+    beside = [name for names in recipe.response_term_columns.values() for name in names]
+    return [recipe.response, *recipe.response_columns, *beside]

@@ -1,0 +1,128 @@
+"""Whether the rows are independent, given the model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorline.design.language.syntax import quote_name
+from priorline.design.rows import Floats, Ints
+from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, centred
+from priorline.posterior.checks.columns import MOST_DEGREE, Column, column_of, restates
+from priorline.posterior.checks.correlation import Pattern, beyond_doubt, cluster_patterns, order_patterns
+
+STATISTIC = "correlation between related rows' residuals"
+FEWEST_ROWS = 20
+LEVEL = ALPHA / 5  # For all orders together, and again for all groupings, so that a wide table drowns no order.
+TREND = 0.1  # The share of the residuals' variance that makes a curve in time worth adding.
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What the formula does with the table's columns."""
+
+    formula: str
+    terms: list[str]
+    read: list[str]  # All its columns.
+    response: list[str]
+    groups: list[str]
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """One value for each row, in the order of the file."""
+
+    residual: Floats  # Of mean zero under the model.
+    expected: Floats
+    y: Floats
+    censoring: Ints
+    ordered: bool = True  # False where rows count cases, whose order is lost.
+
+
+def check_dependence(rows: Residuals, columns: list[Column], usage: Usage, analysis: str) -> Check:
+    # A wrong curve or shape also makes like rows err alike, and other checks speak of those.
+    residual = rows.residual - column_of("", rows.expected.astype(np.float32)).trend(rows.residual)
+    responses = outcomes(rows)
+    others: list[Column] = []
+    for column in (column for column in columns if column.levels > 1):
+        outcome = column.name in usage.response or (not is_clock(column) and restates(column, rows.y))
+        (responses if outcome else others).append(column)
+    unused = [c for c in others if c.name not in usage.groups and (c.is_time or c.name not in usage.read)]
+    clusters = cluster_patterns(residual, unused)
+    orders = order_patterns(residual, responses, others, usage.groups) if rows.ordered else []
+    if clear := beyond_doubt(clusters, LEVEL):
+        return cluster_finding(clear[0], rows.y, analysis)
+    if clear := beyond_doubt(orders, LEVEL):
+        named = next((pattern for pattern in clear if pattern.column and pattern.column.is_time), clear[0])
+        return serial_finding(named, rows.residual, usage, analysis)
+    message = "The residuals neither correlate clearly from row to row or in time, nor cluster by an unused column."
+    if rows.ordered and all(pattern.column for pattern in orders):
+        message += " The file is sorted by the response, so its own order could not be tested."
+    strongest = max([*clusters, *orders], key=lambda pattern: pattern.z, default=Pattern(0, 0, 1))
+    return Check("dependence", "pass", STATISTIC, float(strongest.correlation), message)
+
+
+def is_clock(column: Column) -> bool:
+    """A response may rise with it from start to end, and it is still no copy of the response."""
+    return column.is_time and column.evenly_spaced
+
+
+def outcomes(rows: Residuals) -> list[Column]:
+    """What a file may be sorted by: the response, whether it is at its floor, and whether it is censored."""
+    flags = [flag for flag in (rows.y == rows.y.min(), rows.censoring != 0) if 10 <= flag.sum() <= len(flag) - 10]
+    return [column_of("", values) for values in (rows.y, *flags)]
+
+
+def cluster_finding(pattern: Pattern, y: Floats, analysis: str) -> Check:
+    assert pattern.column
+    name, level = quote_name(pattern.column.name), pattern.column.rank
+    brief = f"rows with the same {name} are not independent"
+    message = f"R{brief[1:]}: their residuals correlate {pattern.correlation:.2f}. {consequence(pattern)}"
+    advice = (
+        f'Add `+ (1 | {name})` to the formula of "{analysis}", '
+        f"unless {name} is itself a result of the response or of the treatment."
+    )
+    last = np.zeros(pattern.column.levels + 1)
+    last[level] = y
+    if (y == last[level])[level >= 0].all():  # A group's effect would then fit its rows exactly.
+        advice = f"The response is the same in all rows of each {name}. Keep one row for each in the table."
+    return Check("dependence", "warn", STATISTIC, float(pattern.correlation), message, advice, brief)
+
+
+def serial_finding(pattern: Pattern, residual: Floats, usage: Usage, analysis: str) -> Check:
+    where = f"along {quote_name(pattern.column.name)}" if pattern.column else "in the order of the file"
+    where += f" within each {quote_name(pattern.unit.name)}" if pattern.unit else ""
+    brief = f"the residuals correlate {where}"
+    message = f"T{brief[1:]}, by {pattern.correlation:.2f} from one row to the next. {consequence(pattern)}"
+    if edit := time_edit(pattern, residual, usage):
+        advice = f'{edit} the formula of "{analysis}". It competes with predictors that change slowly, as it should.'
+    else:
+        advice = (
+            f"{NO_EDIT} Errors that correlate in time cannot be modelled yet. Average the rows over longer periods, "
+            "or report the intervals as too narrow."
+        )
+    if not (pattern.column and pattern.column.is_time):
+        advice = f"{advice} If the order is that of subjects or places, give them a column, and a group term."
+    return Check("dependence", "warn", STATISTIC, float(pattern.correlation), message, advice, brief)
+
+
+def time_edit(pattern: Pattern, residual: Floats, usage: Usage) -> str:
+    """A slope for each series, or a curve for all. Neither is advised once the formula has it."""
+    time = pattern.column
+    if not (time and time.is_time and time.values is not None and time.sizes.sum() == len(residual)):
+        return ""
+    name = quote_name(time.name)
+    if pattern.unit and name in usage.terms and f"(1 | {(unit := quote_name(pattern.unit.name))})" in usage.formula:
+        return f"Replace `(1 | {unit})` with `(1 + {centred(name, time.values) or name} | {unit})` in"
+    if time.levels < 3 * MOST_DEGREE or time.trend(residual).var() < TREND * residual.var():
+        return ""
+    curve = f"ns({name}, {MOST_DEGREE})"
+    if name in usage.terms and usage.formula.count(name) == 1:
+        return f"Replace `{name}` with `{curve}` in"
+    return "" if time.name in usage.read else f"Add `+ {curve}` to"
+
+
+def consequence(pattern: Pattern) -> str:
+    return (
+        "The model counts them as separate evidence, so intervals are too narrow: "
+        f"that of an average by a factor of about {np.sqrt(pattern.inflation):.1f}."
+    )

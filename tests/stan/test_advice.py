@@ -1,0 +1,25 @@
+"""Advice is followed on real tables: the public ones that come with statsmodels, which credits their sources."""
+
+import numpy as np
+import pytest
+from statsmodels import datasets
+
+from following import Analysis, follow
+from priorline.design.tables.dataset import from_frame
+from priorline.posterior.checks.check import NO_EDIT
+
+
+@pytest.mark.parametrize(
+    ("name", "analysis", "edit"),
+    [
+        ("grunfeld", Analysis("log(invest) ~ log(value) + log(capital)"), "(1 | firm)"),
+        ("nile", Analysis("volume ~ 1"), "ns(year, 5)"),
+        ("strikes", Analysis("duration ~ iprod", "poisson"), "negbinomial"),
+        ("anes96", Analysis("PID ~ selfLR + age", "cumulative"), "cumulative"),
+    ],
+)
+def test_advice_ends_in_a_pass_or_says_that_no_edit_helps(name, analysis, edit):
+    frame = getattr(datasets, name).load_pandas().data
+    *_, (last, left) = follow(from_frame(frame.set_axis(np.arange(len(frame)) + 1)), analysis)
+    assert edit in f"{last.formula} {last.family}"
+    assert all(NO_EDIT in check.advice for check in left)
