@@ -4,14 +4,14 @@ import sys
 
 sys.path.insert(0, str(workflow.current_basedir.join("scripts")))
 
-from priorline.cli.cluster import declare_resources
-from priorline.cli.session import plan_project, start_run
+from priorline.cli.session import plan_project, settle_project, start_run
 from priorline.plan.paths import family_names
-from priorline.plan.project import STEP, one_of
+from priorline.plan.project import one_of
 from priorline.plan.report import targets
+from priorline.runtime.fingerprints import Steps
 
 plan = plan_project(workflow, config)
-fingerprint = plan.fingerprint
+step = Steps()
 
 
 wildcard_constraints:
@@ -33,9 +33,9 @@ rule download:
     log:
         "results/logs/downloads/{file}.log",
     params:
-        fingerprint=fingerprint("fit/download", lambda w: plan.download(w.file)),
+        step=step("fit/download", lambda w: plan.download(w.file)),
     shell:
-        "{STEP}/fit/download.py --table {output.table:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --table {output.table:q} --log {log:q}"
 
 
 rule prepare:
@@ -45,16 +45,15 @@ rule prepare:
     output:
         model="results/work/{analysis}/model.npz",
         table="results/work/{analysis}/table.parquet",
-        audit=update("results/analyses/{analysis}/audit.json"),
+        audit="results/analyses/{analysis}/audit.json",
     log:
         "results/logs/{analysis}/prepare.log",
     wildcard_constraints:
         analysis=one_of(plan.having("formula")),
     params:
-        fingerprint=fingerprint("fit/prepare", lambda w: plan.model(w.analysis), after=None),
+        step=step("fit/prepare", lambda w: plan.model(w.analysis)),
     shell:
-        "{STEP}/fit/prepare.py --model {output.model:q} --table {output.table:q} --audit {output.audit:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {output.model:q} --table {output.table:q} --audit {output.audit:q} --log {log:q}"
 
 
 rule compile:
@@ -66,9 +65,9 @@ rule compile:
     wildcard_constraints:
         family=one_of(family_names()),
     params:
-        fingerprint=fingerprint("fit/compile", lambda w: plan.program(w.family)),
+        step=step("fit/compile", lambda w: plan.program(w.family)),
     shell:
-        "{STEP}/fit/compile.py --receipt {output.receipt:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --receipt {output.receipt:q} --log {log:q}"
 
 
 rule compile_families:
@@ -92,10 +91,10 @@ rule sample:
         analysis=one_of(plan.having("formula")),
     threads: lambda w: plan.analysis(w.analysis).sampler.chains
     params:
-        fingerprint=fingerprint("fit/sample", lambda w: plan.sampling(w.analysis), after="prepare"),
+        step=step("fit/sample", lambda w: plan.sampling(w.analysis)),
     shell:
-        "{STEP}/fit/sample.py --model {input.model:q} --posterior {output.posterior:q} --summary {output.summary:q}"
-        " --manifest {output.manifest:q} --threads {threads} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --posterior {output.posterior:q} --summary {output.summary:q}"
+        " --manifest {output.manifest:q} --threads {threads} --log {log:q}"
 
 
 include: "rules/programs.smk"
@@ -108,7 +107,7 @@ include: "rules/report.smk"
 include: "rules/fanout.smk"
 
 
-declare_resources(workflow, plan)
+settle_project(workflow, plan, step)
 
 
 onstart:

@@ -36,11 +36,11 @@ rule cross_validate:
         analysis=one_of(plan.having("formula")),
     threads: 4
     params:
-        fingerprint=fingerprint("assess/cross_validate", lambda w: {"interval": plan.analysis(w.analysis).interval}),
+        step=step("assess/cross_validate", lambda w: {"interval": plan.analysis(w.analysis).interval}),
     shell:
-        "{STEP}/assess/cross_validate.py --model {input.model:q} --posterior {input.posterior:q}"
+        "{params.step} --model {input.model:q} --posterior {input.posterior:q}"
         " --loo {output.loo:q} --pointwise {output.pointwise:q} --threads {threads}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        " --log {log:q}"
 
 
 rule check:
@@ -61,11 +61,11 @@ rule check:
     wildcard_constraints:
         analysis=one_of(plan.having("formula")),
     params:
-        fingerprint=fingerprint("assess/check", lambda w: check_settings(plan, w.analysis)),
+        step=step("assess/check", lambda w: check_settings(plan, w.analysis)),
     shell:
-        "{STEP}/assess/check.py --model {input.model:q} --audit {input.audit:q} --posterior {input.posterior:q}"
+        "{params.step} --model {input.model:q} --audit {input.audit:q} --posterior {input.posterior:q}"
         " --summary {input.summary:q} --pointwise {input.pointwise:q} --checks {output.checks:q}"
-        " --calibration {input.calibration:q} --tables {output.tables:q} --log {log:q} <<< {params.fingerprint:q}"
+        " --calibration {input.calibration:q} --tables {output.tables:q} --log {log:q}"
 
 
 rule split_rows:
@@ -78,11 +78,9 @@ rule split_rows:
     log:
         "results/logs/{analysis}/kfold/{scheme}/split_rows.log",
     params:
-        fingerprint=fingerprint(
-            "assess/split_rows", lambda w: split_settings(plan, w.analysis, w.scheme), after="prepare"
-        ),
+        step=step("assess/split_rows", lambda w: split_settings(plan, w.analysis, w.scheme)),
     shell:
-        "{STEP}/assess/split_rows.py --model {input.model:q} --folds {output.folds:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --folds {output.folds:q} --log {log:q}"
 
 
 rule fit_fold:
@@ -96,10 +94,9 @@ rule fit_fold:
     log:
         "results/logs/{analysis}/kfold/{scheme}/{fold}.log",
     params:
-        fingerprint=fingerprint("assess/fit_fold", lambda w: fold_settings(plan, w.analysis, w.fold), after="prepare"),
+        step=step("assess/fit_fold", lambda w: fold_settings(plan, w.analysis, w.fold)),
     shell:
-        "{STEP}/assess/fit_fold.py --model {input.model:q} --folds {input.folds:q} --scores {output.scores:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --folds {input.folds:q} --scores {output.scores:q} --log {log:q}"
 
 
 rule join_folds:
@@ -113,10 +110,9 @@ rule join_folds:
     wildcard_constraints:
         analysis=one_of([name for name, analysis in plan.config.analyses.items() if analysis.kfold]),
     params:
-        fingerprint=fingerprint("assess/join_folds", lambda w: {"kfold": plan.analysis(w.analysis).kfold}),
+        step=step("assess/join_folds", lambda w: {"kfold": plan.analysis(w.analysis).kfold}),
     shell:
-        "{STEP}/assess/join_folds.py --scores {input.scores:q} --summary {output.summary:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --scores {input.scores:q} --summary {output.summary:q} --log {log:q}"
 
 
 rule compare:
@@ -132,7 +128,7 @@ rule compare:
     log:
         "results/logs/_comparisons/{comparison}.log",
     params:
-        fingerprint=fingerprint(
+        step=step(
             "assess/compare",
             lambda w: {
                 "analyses": plan.config.comparisons[w.comparison],
@@ -140,6 +136,6 @@ rule compare:
             },
         ),
     shell:
-        "{STEP}/assess/compare.py --models {input.models:q} --summaries {input.summaries:q} --pointwise {input.pointwise:q}"
+        "{params.step} --models {input.models:q} --summaries {input.summaries:q} --pointwise {input.pointwise:q}"
         " --scores {input.scores:q} --table {output.table:q} --conclusion {output.conclusion:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        " --log {log:q}"

@@ -12,10 +12,9 @@ rule design_simulations:
     log:
         "results/logs/{analysis}/calibration/design.log",
     params:
-        fingerprint=fingerprint("calibrate/design_simulations", lambda w: {}, after="prepare"),
+        step=step("calibrate/design_simulations", lambda w: {}),
     shell:
-        "{STEP}/calibrate/design_simulations.py --model {input.model:q} --design {output.design:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --design {output.design:q} --log {log:q}"
 
 
 rule simulate_batch:
@@ -31,12 +30,9 @@ rule simulate_batch:
         first=r"\d+",
         last=r"\d+",
     params:
-        fingerprint=fingerprint(
-            "calibrate/simulate_batch", lambda w: batch_settings(plan, w.analysis, w.first, w.last), after="prepare"
-        ),
+        step=step("calibrate/simulate_batch", lambda w: batch_settings(plan, w.analysis, w.first, w.last)),
     shell:
-        "{STEP}/calibrate/simulate_batch.py --design {input.design:q} --ranks {output.ranks:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --design {input.design:q} --ranks {output.ranks:q} --log {log:q}"
 
 
 rule calibrate:
@@ -52,10 +48,10 @@ rule calibrate:
     wildcard_constraints:
         analysis=one_of(calibrated(plan)),
     params:
-        fingerprint=fingerprint("calibrate/calibrate", lambda w: {"analysis": w.analysis}, after="prepare"),
+        step=step("calibrate/calibrate", lambda w: {"analysis": w.analysis, "asked": batch_files(plan, w.analysis)}),
     shell:
-        "{STEP}/calibrate/calibrate.py --batches {input.batches:q} --table {output.table:q} --ranks {output.ranks:q}"
-        " --record {output.record:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --batches {input.batches:q} --table {output.table:q} --ranks {output.ranks:q}"
+        " --record {output.record:q} --log {log:q}"
 
 
 rule draw_calibration:
@@ -68,12 +64,9 @@ rule draw_calibration:
     log:
         "results/logs/{analysis}/calibration/draw.log",
     params:
-        fingerprint=fingerprint(
-            "calibrate/draw_calibration", lambda w: figure_settings(plan, w.analysis), after="prepare"
-        ),
+        step=step("calibrate/draw_calibration", lambda w: figure_settings(plan, w.analysis)),
     shell:
-        "{STEP}/calibrate/draw_calibration.py --table {input.table:q} --ranks {input.ranks:q} --figures {output.figures:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --table {input.table:q} --ranks {input.ranks:q} --figures {output.figures:q} --log {log:q}"
 
 
 use rule draw_calibration as export_calibration with:

@@ -11,12 +11,10 @@ rule fit_classical:
     log:
         "results/logs/{analysis}/fit_classical.log",
     params:
-        fingerprint=fingerprint(
-            "estimate/fit_classical", lambda w: {"interval": plan.analysis(w.analysis).interval}, after="prepare"
-        ),
+        step=step("estimate/fit_classical", lambda w: {"interval": plan.analysis(w.analysis).interval}),
     shell:
-        "{STEP}/estimate/fit_classical.py --model {input.model:q} --table {output.table:q} --statistics {output.statistics:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --table {output.table:q} --statistics {output.statistics:q}"
+        " --log {log:q}"
 
 
 rule compare_estimates:
@@ -30,10 +28,10 @@ rule compare_estimates:
     log:
         "results/logs/{analysis}/compare_estimates.log",
     params:
-        fingerprint=fingerprint("estimate/compare_estimates", lambda w: {}),
+        step=step("estimate/compare_estimates", lambda w: {}),
     shell:
-        "{STEP}/estimate/compare_estimates.py --summary {input.summary:q} --classical {input.classical:q}"
-        " --statistics {input.statistics:q} --estimates {output.estimates:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --summary {input.summary:q} --classical {input.classical:q}"
+        " --statistics {input.statistics:q} --estimates {output.estimates:q} --log {log:q}"
 
 
 rule check_questions:
@@ -46,12 +44,9 @@ rule check_questions:
         "results/logs/{analysis}/check_questions.log",
     priority: 1
     params:
-        fingerprint=fingerprint(
-            "estimate/check_questions", lambda w: {"asked": plan.analysis(w.analysis).effects}, after="prepare"
-        ),
+        step=step("estimate/check_questions", lambda w: {"asked": plan.analysis(w.analysis).effects}),
     shell:
-        "{STEP}/estimate/check_questions.py --model {input.model:q} --receipt {output.receipt:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --receipt {output.receipt:q} --log {log:q}"
 
 
 rule estimate_effects:
@@ -67,10 +62,10 @@ rule estimate_effects:
     log:
         "results/logs/{analysis}/estimate_effects.log",
     params:
-        fingerprint=fingerprint("estimate/estimate_effects", lambda w: effect_settings(plan, w.analysis)),
+        step=step("estimate/estimate_effects", lambda w: effect_settings(plan, w.analysis)),
     shell:
-        "{STEP}/estimate/estimate_effects.py --model {input.model:q} --table {input.table:q} --posterior {input.posterior:q}"
-        " --effects {output.effects:q} --curves {output.curves:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --table {input.table:q} --posterior {input.posterior:q}"
+        " --effects {output.effects:q} --curves {output.curves:q} --log {log:q}"
 
 
 rule predict:
@@ -87,7 +82,7 @@ rule predict:
     wildcard_constraints:
         analysis=one_of(plan.having("formula")),
     params:
-        fingerprint=fingerprint("estimate/predict", lambda w: prediction_settings(plan, w.analysis)),
+        step=step("estimate/predict", lambda w: prediction_settings(plan, w.analysis)),
     shell:
-        "{STEP}/estimate/predict.py --model {input.model:q} --table {input.table:q} --posterior {input.posterior:q}"
-        " --predictions {output.predictions:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --table {input.table:q} --posterior {input.posterior:q}"
+        " --predictions {output.predictions:q} --log {log:q}"

@@ -16,10 +16,9 @@ rule combine_fits:
     log:
         "results/logs/{fanout}/combine_fits.log",
     params:
-        fingerprint=fingerprint("fanout/combine_fits", lambda w: combining(plan, w.fanout)),
+        step=step("fanout/combine_fits", lambda w: combining(plan, w.fanout)),
     shell:
-        "{STEP}/fanout/combine_fits.py --summaries {input.summaries:q} --table {output.table:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --summaries {input.summaries:q} --table {output.table:q} --log {log:q}"
 
 
 rule draw_fits:
@@ -33,6 +32,6 @@ rule draw_fits:
     wildcard_constraints:
         suffix="png|svg|pdf",
     params:
-        fingerprint=fingerprint("fanout/draw_fits", lambda w: combined_drawing(plan, w.fanout)),
+        step=step("fanout/draw_fits", lambda w: combined_drawing(plan, w.fanout)),
     shell:
-        "{STEP}/fanout/draw_fits.py --table {input.table:q} --figure {output.figure:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --table {input.table:q} --figure {output.figure:q} --log {log:q}"

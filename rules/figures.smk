@@ -41,10 +41,10 @@ for figure_set in figure_sets(plan):
             analysis=one_of(figure_set.analyses),
         threads: 2
         params:
-            fingerprint=fingerprint("figures/draw_figures", drawing_settings),
+            step=step("figures/draw_figures", drawing_settings),
         shell:
-            "{STEP}/figures/draw_figures.py --posterior {input.posterior:q} --figures {output.figures:q} --threads {threads}"
-            " --log {log:q} <<< {params.fingerprint:q}"
+            "{params.step} --posterior {input.posterior:q} --figures {output.figures:q} --threads {threads}"
+            " --log {log:q}"
 
 
 rule export_figure:
@@ -58,10 +58,9 @@ rule export_figure:
     wildcard_constraints:
         figure_file=one_of(EXPORTS),
     params:
-        fingerprint=fingerprint("figures/draw_figures", drawing_settings),
+        step=step("figures/draw_figures", drawing_settings),
     shell:
-        "{STEP}/figures/draw_figures.py --posterior {input.posterior:q} --figures {output.figure:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --posterior {input.posterior:q} --figures {output.figure:q} --log {log:q}"
 
 
 rule draw_comparison:
@@ -75,7 +74,6 @@ rule draw_comparison:
     wildcard_constraints:
         suffix="png|svg|pdf",
     params:
-        fingerprint=fingerprint("figures/draw_comparison", lambda w: comparison_drawing(plan)),
+        step=step("figures/draw_comparison", lambda w: comparison_drawing(plan)),
     shell:
-        "{STEP}/figures/draw_comparison.py --table {input.table:q} --figure {output.figure:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --table {input.table:q} --figure {output.figure:q} --log {log:q}"

@@ -44,9 +44,9 @@ rule update_sequentially:
     wildcard_constraints:
         lesson=lessons_of(Sequential),
     params:
-        fingerprint=fingerprint("lessons/sequential", lesson_settings),
+        step=step("lessons/sequential", lesson_settings),
     shell:
-        "{STEP}/lessons/sequential.py --updating {output.updating:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --updating {output.updating:q} --log {log:q}"
 
 
 rule weigh_values:
@@ -58,9 +58,9 @@ rule weigh_values:
     wildcard_constraints:
         lesson=lessons_of(Discrete),
     params:
-        fingerprint=fingerprint("lessons/discrete", lambda w: {"lesson": plan.config.lessons[w.lesson]}),
+        step=step("lessons/discrete", lambda w: {"lesson": plan.config.lessons[w.lesson]}),
     shell:
-        "{STEP}/lessons/discrete.py --probabilities {output.probabilities:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --probabilities {output.probabilities:q} --log {log:q}"
 
 
 rule approximate_on_grid:
@@ -73,10 +73,9 @@ rule approximate_on_grid:
     wildcard_constraints:
         lesson=lessons_of(Grid),
     params:
-        fingerprint=fingerprint("lessons/grid", lesson_settings),
+        step=step("lessons/grid", lesson_settings),
     shell:
-        "{STEP}/lessons/grid.py --grid {output.grid:q} --summary {output.summary:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --grid {output.grid:q} --summary {output.summary:q} --log {log:q}"
 
 
 rule sample_coin_by_hand:
@@ -90,12 +89,12 @@ rule sample_coin_by_hand:
     wildcard_constraints:
         lesson=lessons_of(Metropolis),
     params:
-        fingerprint=fingerprint(
+        step=step(
             "lessons/metropolis", lambda w: {"lesson": plan.config.lessons[w.lesson], "seed": plan.seed(w.lesson)}
         ),
     shell:
-        "{STEP}/lessons/metropolis.py --cases {output.cases:q} --prior-draws {output.prior_draws:q}"
-        " --draws {output.draws:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --cases {output.cases:q} --prior-draws {output.prior_draws:q}"
+        " --draws {output.draws:q} --log {log:q}"
 
 
 rule sample_coin_with_stan:
@@ -107,9 +106,9 @@ rule sample_coin_with_stan:
     wildcard_constraints:
         lesson=lessons_of(Metropolis),
     params:
-        fingerprint=fingerprint("lessons/nuts", nuts_settings),
+        step=step("lessons/nuts", nuts_settings),
     shell:
-        "{STEP}/lessons/nuts.py --draws {output.draws:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --draws {output.draws:q} --log {log:q}"
 
 
 rule compare_methods:
@@ -124,10 +123,10 @@ rule compare_methods:
     wildcard_constraints:
         lesson=lessons_of(Metropolis),
     params:
-        fingerprint=fingerprint("lessons/methods", lesson_settings),
+        step=step("lessons/methods", lesson_settings),
     shell:
-        "{STEP}/lessons/methods.py --metropolis {input.metropolis:q} --nuts {input.nuts:q} --methods {output.methods:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --metropolis {input.metropolis:q} --nuts {input.nuts:q} --methods {output.methods:q}"
+        " --log {log:q}"
 
 
 rule draw_lesson:
@@ -142,7 +141,6 @@ rule draw_lesson:
         picture=one_of(LESSON_FIGURES),
         suffix="png|svg|pdf",
     params:
-        fingerprint=fingerprint("lessons/figure", lesson_figure_settings),
+        step=step("lessons/figure", lesson_figure_settings),
     shell:
-        "{STEP}/lessons/figure.py --tables {input.tables:q} --figure {output.figure:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --tables {input.tables:q} --figure {output.figure:q} --log {log:q}"

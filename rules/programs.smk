@@ -19,9 +19,9 @@ rule describe_program:
     log:
         "results/logs/_programs/{program}/describe.log",
     params:
-        fingerprint=fingerprint("programs/describe_program", lambda w: plan.own_program(w.program)),
+        step=step("programs/describe_program", lambda w: plan.own_program(w.program)),
     shell:
-        "{STEP}/programs/describe_program.py --interface {output.interface:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --interface {output.interface:q} --log {log:q}"
 
 
 rule compile_program:
@@ -33,9 +33,9 @@ rule compile_program:
     log:
         "results/logs/_programs/{program}/compile.log",
     params:
-        fingerprint=fingerprint("programs/compile_program", lambda w: plan.own_program(w.program)),
+        step=step("programs/compile_program", lambda w: plan.own_program(w.program)),
     shell:
-        "{STEP}/programs/compile_program.py --receipt {output.receipt:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --receipt {output.receipt:q} --log {log:q}"
 
 
 rule prepare_program:
@@ -52,10 +52,10 @@ rule prepare_program:
     wildcard_constraints:
         analysis=one_of(plan.having("stan")),
     params:
-        fingerprint=fingerprint("programs/prepare_program", lambda w: plan.model(w.analysis), after=None),
+        step=step("programs/prepare_program", lambda w: plan.model(w.analysis)),
     shell:
-        "{STEP}/programs/prepare_program.py --interface {input.interface:q} --data {output.data:q}"
-        " --observations {output.observations:q} --mapping {output.mapping:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --interface {input.interface:q} --data {output.data:q}"
+        " --observations {output.observations:q} --mapping {output.mapping:q} --log {log:q}"
 
 
 rule sample_program:
@@ -74,11 +74,11 @@ rule sample_program:
         analysis=one_of(plan.having("stan")),
     threads: lambda w: plan.analysis(w.analysis).sampler.chains
     params:
-        fingerprint=fingerprint("programs/sample_program", lambda w: plan.sampling(w.analysis), after="prepare"),
+        step=step("programs/sample_program", lambda w: plan.sampling(w.analysis)),
     shell:
-        "{STEP}/programs/sample_program.py --interface {input.interface:q} --data {input.data:q}"
+        "{params.step} --interface {input.interface:q} --data {input.data:q}"
         " --posterior {output.posterior:q} --summary {output.summary:q} --manifest {output.manifest:q}"
-        " --threads {threads} --log {log:q} <<< {params.fingerprint:q}"
+        " --threads {threads} --log {log:q}"
 
 
 rule cross_validate_program:
@@ -94,12 +94,10 @@ rule cross_validate_program:
     wildcard_constraints:
         analysis=one_of(plan.having("stan")),
     params:
-        fingerprint=fingerprint(
-            "programs/cross_validate_program", lambda w: {"interval": plan.analysis(w.analysis).interval}
-        ),
+        step=step("programs/cross_validate_program", lambda w: {"interval": plan.analysis(w.analysis).interval}),
     shell:
-        "{STEP}/programs/cross_validate_program.py --posterior {input.posterior:q} --observations {input.observations:q}"
-        " --loo {output.loo:q} --pointwise {output.pointwise:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --posterior {input.posterior:q} --observations {input.observations:q}"
+        " --loo {output.loo:q} --pointwise {output.pointwise:q} --log {log:q}"
 
 
 def scores_if_any(w):
@@ -123,10 +121,8 @@ rule check_program:
     wildcard_constraints:
         analysis=one_of(plan.having("stan")),
     params:
-        fingerprint=fingerprint(
-            "programs/check_program", lambda w: {"analysis": w.analysis, "seed": plan.seed(w.analysis)}
-        ),
+        step=step("programs/check_program", lambda w: {"analysis": w.analysis, "seed": plan.seed(w.analysis)}),
     shell:
-        "{STEP}/programs/check_program.py --posterior {input.posterior:q} --summary {input.summary:q}"
+        "{params.step} --posterior {input.posterior:q} --summary {input.summary:q}"
         " --observations {input.observations:q} --mapping {input.mapping:q} --pointwise {input.pointwise:q}"
-        " --checks {output.checks:q} --tables {output.tables:q} --log {log:q} <<< {params.fingerprint:q}"
+        " --checks {output.checks:q} --tables {output.tables:q} --log {log:q}"

@@ -29,10 +29,10 @@ rule write_report:
     log:
         "results/logs/{analysis}/write_report.log",
     params:
-        fingerprint=fingerprint("report/write_report", lambda w: report_settings(plan, w.analysis)),
+        step=step("report/write_report", lambda w: report_settings(plan, w.analysis)),
     shell:
-        "{STEP}/report/write_report.py --manifest {input.manifest:q} --tables {input.tables:q} --figures {input.figures:q}"
-        " --work {input.work:q} --page {output.page:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --manifest {input.manifest:q} --tables {input.tables:q} --figures {input.figures:q}"
+        " --work {input.work:q} --page {output.page:q} --log {log:q}"
 
 
 rule write_index:
@@ -44,9 +44,9 @@ rule write_index:
     log:
         "results/logs/_project/write_index.log",
     params:
-        fingerprint=fingerprint("report/write_index", lambda w: index_settings(plan)),
+        step=step("report/write_index", lambda w: index_settings(plan)),
     shell:
-        "{STEP}/report/write_index.py --page {output.page:q} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --page {output.page:q} --log {log:q}"
 
 
 rule enforce_verdicts:
@@ -59,7 +59,6 @@ rule enforce_verdicts:
     log:
         "results/logs/_project/enforce_verdicts.log",
     params:
-        fingerprint=fingerprint("report/strict", lambda w: {}),
+        step=step("report/strict", lambda w: {}),
     shell:
-        "{STEP}/report/strict.py --checks {input.checks:q} --receipt {output.receipt:q}"
-        " --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --checks {input.checks:q} --receipt {output.receipt:q} --log {log:q}"

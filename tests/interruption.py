@@ -45,12 +45,12 @@ def kill(process, group):
 
 
 def hashes(folder, pattern="**/*"):
-    """Of every file, hidden ones too, apart from those that hold times."""
+    """Of every file, hidden ones too, apart from those that hold times and those that an earlier config made."""
     files = {path.relative_to(folder): path for path in folder.glob(pattern) if path.is_file()}
     return {
         name.as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
         for name, path in files.items()
-        if "logs" not in name.parts and name.name != "history.tsv"
+        if not {"logs", "outdated"} & set(name.parts) and name.name != "history.tsv"
     }
 
 

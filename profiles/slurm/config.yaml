@@ -1,4 +1,12 @@
 # priorline run --workflow-profile slurm. See docs/cluster.md.
+__use_yte__: true
+__definitions__:
+  - from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
+
+# A checkout that is not installed has no plugin, and gets Snakemake's own messages.
+?if LoggerPluginRegistry().is_installed("priorline"):
+  logger: [priorline]
+
 executor: slurm
 jobs: 100 # In the queue at once.
 local-cores: 2 # For the light rules, on the submit host.

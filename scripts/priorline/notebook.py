@@ -3,8 +3,9 @@
 import json
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,15 +15,19 @@ import pandas as pd
 
 from priorline.cli.trials import RUN, scratch_project
 from priorline.errors import UserError, suggest
+from priorline.plan.digests import digest
 from priorline.plan.figures import drawing, figure_names, figure_sets, file_name
 from priorline.plan.loading import convert, load_config
 from priorline.plan.paths import CONFIG, RESULTS, VERSIONS
 from priorline.plan.project import Plan
+from priorline.plan.report import analysis_path
 from priorline.plan.schema.config import Config
+from priorline.runtime.records import Record
 from priorline.store.files import read_csv
 from priorline.store.history import Version, find_version
 from priorline.store.integrity import whole
 from priorline.store.outputs import holds, output_sets
+from priorline.store.survey import consistent, recorded
 
 if TYPE_CHECKING:
     from priorline.figures.results import Results
@@ -35,7 +40,14 @@ def load(name: str, version: str | None = None, project: str | Path | None = Non
     """
     nearest = (folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / VERSIONS).is_dir())
     folder = Path(project).expanduser().absolute() if project else next(nearest, Path.cwd())
-    return LoadedAnalysis(whole(find_version(name, version, folder)), folder)
+    loaded = LoadedAnalysis(whole(find_version(name, version, folder)), folder)
+    if version is None and loaded.outdated:
+        warnings.warn(
+            f'the last fit of "{name}" is outdated: {loaded.outdated}. Use `priorline run`, '
+            f'or ask for this fit with version="{loaded.version.id}".',
+            stacklevel=2,
+        )
+    return loaded
 
 
 class OnDemand(Mapping[str, Any]):
@@ -70,7 +82,20 @@ class LoadedAnalysis:
     project: Path
 
     def __repr__(self) -> str:
-        return f"<analysis {self.version.analysis}, version {self.version.id}: data, tables, checks, figures>"
+        state = " (outdated)" * bool(self.outdated)
+        return f"<analysis {self.version.analysis}, version {self.version.id}{state}: data, tables, checks, figures>"
+
+    @cached_property
+    def outdated(self) -> str | None:
+        """Why this is not the fit of the project's config, if it is not."""
+        if "posterior.nc" not in self._current:
+            return "it is not among the current results"
+        name = self.version.analysis
+        made = next(record for record in self._records.values() if "/prepare" in record.fingerprint.step)
+        with suppress(UserError, KeyError), chdir(self.project):  # Another config or workflow may have made it.
+            if digest(Plan(load_config(CONFIG)).model(name)) != made.fingerprint.settings:
+                return f"{CONFIG} now asks for another model, or its data have changed"
+        return None
 
     @cached_property
     def data(self) -> Any:
@@ -108,25 +133,28 @@ class LoadedAnalysis:
         return OnDemand(names, lambda name: FIGURES[name].plot(self._results))
 
     @cached_property
+    def _records(self) -> dict[str, Record]:
+        """Of the analysis's files, as far as they agree with each other."""
+        with chdir(self.project):
+            return consistent(recorded(Path(analysis_path(self.version.analysis, ""))), lambda fingerprint: True)
+
+    @cached_property
     def _current(self) -> dict[str, Path]:
-        """The files in results/analyses that come from these draws. A partial run leaves older ones beside them."""
-        folder = self.project / RESULTS / "analyses" / self.version.analysis
-        draws, model = folder / "posterior.nc", self.project / RESULTS / "work" / self.version.analysis / "model.npz"
-        if not holds(draws, self.version.manifest.files["posterior.nc"]):
-            return {}
-        since = draws.stat().st_mtime
-        prepared = model.stat().st_mtime if model.exists() else since
-        return {
-            path.name: path
-            for path in (*folder.glob("[!.]*.*"), *folder.glob("figures/*"))
-            # The classical fit needs no draws, and may finish before them.
-            if prepared <= since and path.stat().st_mtime >= (prepared if path.stem == "frequentist" else since)
+        """The files in results/analyses that are as they were written, provided that the draws there are these."""
+        folder = analysis_path(self.version.analysis, "")
+        files = {
+            Path(file).name: self.project / file
+            for file, record in self._records.items()
+            if file.startswith(folder) and holds(self.project / file, record.sha256)
         }
+        draws = self._records.get(f"{folder}posterior.nc")
+        return files if draws and draws.sha256 == self.version.manifest.files["posterior.nc"] else {}
 
     @cached_property
     def _files(self) -> dict[str, Path]:
+        """Never a mixture, since the stored set may hold a table that the config no longer asks for."""
         stored = {path.name: path for folder in output_sets(self.version.folder)[-1:] for path in folder.iterdir()}
-        return dict(sorted((stored | self._current).items()))
+        return dict(sorted((self._current or stored).items()))
 
     @cached_property
     def _plan(self) -> Plan:
@@ -168,7 +196,9 @@ class LoadedAnalysis:
 
         name = self.version.analysis
         analysis = self._plan.analysis(name)
+        sources = (self.project / file for file in self._records if file.startswith(f"results/work/{name}/"))
         drawn = all(file_name(figure) in self._current for figure in figure_names(analysis))
+        drawn = drawn and all(path.exists() for path in sources)
         results = (self.project if drawn else Path(self._scratch.name)) / RESULTS
         work = results / "work" / name if analysis.formula else None
         return Results(results / "analyses" / name, work, drawing(self._plan, name))

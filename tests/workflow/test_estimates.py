@@ -48,4 +48,4 @@ def test_the_classical_fit_needs_no_sampling_and_new_questions_need_none_again(p
 
     project.write(CONFIG.replace("THRESHOLD", "b_complaint") + "seed: 2\n")
     failed = project.run(*targets, "--cores", 1, check=False)
-    assert failed.stdout.splitlines()[-1] == "a: still from an earlier run, in results/analyses/a: effects.csv."
+    assert "b_complaint" in failed.stdout and not (folder / "effects.csv").exists()

@@ -173,7 +173,8 @@ def test_a_fault_in_one_table_stops_only_its_analysis_and_loses_nothing(finished
         assert result.returncode
         assert re.search(r"^a: .*complaints.*many", result.stdout, re.MULTILINE)
         assert "Traceback" not in result.stdout
-    assert (contents(finished.path / A), versions(finished)) == (before, stored)
+    assert not (finished.path / A).exists()
+    assert (contents(finished.path / "results/outdated/analyses/a"), versions(finished)) == (before, stored)
     assert "b_raises" in (finished.path / "results/analyses/b/summary.csv").read_text()
 
 

@@ -34,7 +34,8 @@ Add an analysis to config/config.yaml, run it, and print its summary and verdict
   priorline fit plants.xlsx "height ~ scale(rain) + (1 | plot)"
   priorline fit survey.csv "count ~ site" --family poisson --prior "b=normal(0, 1)"
 
-Fitting the same name again replaces its formula, family and priors. Earlier fits stay in `priorline history`."""
+Fitting the same name again replaces its formula, family and priors, says so, and keeps a copy of the config.
+Earlier fits stay in `priorline history`."""
 
 
 def parse(words: list[str]) -> dict[str, Any]:

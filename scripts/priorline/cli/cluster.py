@@ -1,25 +1,24 @@
 """What a run on a cluster needs: each rule's resources, and a toolchain that compute nodes can use offline."""
 
 import logging
-import re
-from pathlib import Path
 from typing import Any
 
 from priorline.engine.provision import provision
 from priorline.plan.project import Plan
-from priorline.plan.resources import LOCAL, resources, step_of
+from priorline.plan.resources import LOCAL, resources
 from priorline.plan.toolchain import chosen_toolchain
+from priorline.runtime.fingerprints import step_of
 from priorline.runtime.step import terminal
 
 
 def declare_resources(workflow: Any, plan: Plan) -> None:
     """For all of priorline's rules so far. `--set-resources` still has the last word."""
     for rule in workflow.rules:
-        if step := step_of(rule.shellcmd):
+        if step := step_of(rule):
             if step in LOCAL:
                 workflow.localrules(rule.name)
                 continue
-            given = workflow.resource_settings._parsed_overwrite_resources.get(rule.name, {})
+            given = workflow.resource_settings.overwrite_resources.get(rule.name, {})
             rule.resources.update({key: value for key, value in resources(plan, step).items() if key not in given})
 
 
@@ -27,15 +26,7 @@ def equip_nodes(workflow: Any) -> None:
     """Install the toolchain from the submit host, if jobs that go to other machines will run Stan."""
     if workflow.local_exec:
         return
-    if any('"toolchain":' in job.params.get("fingerprint", "") for job in workflow.dag.needrun_jobs()):
+    if any('"toolchain":' in str(job.params.get("step")) for job in workflow.dag.needrun_jobs()):
         terminal.addHandler(logging.StreamHandler())
         terminal.setLevel(logging.INFO)
         provision(chosen_toolchain())
-
-
-def logged_error(logs: list[str]) -> list[str]:
-    """A job's last error, or else why Slurm ended it."""
-    own, *others = [Path(log).read_text(errors="replace") if Path(log).is_file() else "" for log in logs] or [""]
-    if said := re.split(r"(?m)^ERROR ", own)[1:]:
-        return said[-1].splitlines()
-    return re.findall(r"(?m)^slurmstepd.*", "".join(others))[-1:]

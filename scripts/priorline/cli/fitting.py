@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from priorline.cli.editing import Plain, read_config, rewritten
-from priorline.cli.printing import print_result
-from priorline.cli.trials import try_config
+from priorline.cli.printing import one_line, print_result
+from priorline.cli.trials import keep_config, try_config
 from priorline.errors import UserError
 from priorline.plan.loading import convert
 from priorline.plan.project import Plan
 from priorline.plan.schema.config import Config
+from priorline.store.changes import flattened
 
 if TYPE_CHECKING:
     from priorline.design.model import Model
@@ -37,9 +38,24 @@ def fit(
     name, wanted = with_analysis(current, name, table.expanduser(), {key: v for key, v in given.items() if v})
     plan = Plan(convert(wanted, Config))
     prepared(plan, name)  # Meet any mistake before the config is touched, and before minutes go into installing Stan.
-    if not try_config(configfile, original, rewritten(original, wanted), name, "report.html", cores):
+    changed = rewritten(original, wanted)
+    earlier = (current.get("analyses") or {}).get(name, {})
+    if changed != original and (lost := replaced(earlier, wanted["analyses"][name])):
+        print(f'This replaces, in the analysis "{name}":', *lost, sep="\n  ")
+        keep_config(configfile, original, "fit")
+    if not try_config(configfile, original, changed, name, "report.html", cores):
         return 1
     return int(print_result(plan, name) == "fail" and plan.config.strict)
+
+
+def replaced(old: Plain, new: Plain) -> list[str]:
+    """A line for each setting that someone typed, and that does not stay as it is."""
+    before, after = flattened(old), flattened(new)
+    return [
+        one_line(f"{key}: {value} → {after.get(key, '(not set)')}")
+        for key, value in before.items()
+        if after.get(key) != value
+    ]
 
 
 def parse_priors(words: list[str]) -> dict[str, str]:

@@ -23,6 +23,10 @@ def main(argv: list[str] | None = None) -> int:
         return 0
     except OSError as error:
         print(f"{error.filename or 'priorline'}: {error.strerror or error}.", file=sys.stderr)
+    except MemoryError:
+        from priorline.runtime.step import OUT_OF_MEMORY
+
+        print(f"priorline: {OUT_OF_MEMORY}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return 1

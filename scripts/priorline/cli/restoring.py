@@ -1,12 +1,10 @@
 """`priorline restore`: write a version's settings back into the config, and pin the analysis to its draws."""
 
-from collections.abc import Callable
-from itertools import count
 from pathlib import Path
 
 from priorline.cli.editing import Plain, read_config, rewritten
 from priorline.cli.fitting import prepared, unused
-from priorline.cli.trials import save_config, try_config
+from priorline.cli.trials import keep_config, try_config
 from priorline.engine.pinning import differing_priors
 from priorline.plan.loading import convert
 from priorline.plan.programs import stored_layout
@@ -14,6 +12,7 @@ from priorline.plan.project import Plan
 from priorline.plan.schema.config import FORMULA_KEYS, Config
 from priorline.plan.schema.dataset import Dataset
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER, Sampler
+from priorline.store.files import first_free
 from priorline.store.history import FILE_KEYS, Version, find_version
 from priorline.store.integrity import whole
 from priorline.store.outputs import holds, output_sets
@@ -31,10 +30,7 @@ def restore(name: str, version: str, configfile: Path, cores: str) -> int:
         print(f"The files that it was fitted to are copied to {folder}. Your own are untouched.")
     changed = rewritten(original, with_stored_defaults(wanted, stored))
     if original and changed != original:
-        backup = first_free(configfile.with_suffix(".before-restore.yaml"), lambda path: path.read_bytes() == original)
-        save_config(backup, original)
-        backup.chmod(configfile.stat().st_mode)
-        print(f"Your config is kept as {backup}.", flush=True)
+        keep_config(configfile, original, "restore")
     # A report with K-fold scores would sample each fold.
     target = "summary.csv" if wanted["analyses"][name].get("kfold") else "report.html"
     if not try_config(configfile, original, changed, name, target, cores):
@@ -107,9 +103,3 @@ def inputs_in_place(version: Version) -> bool:
 
 def is_copy(path: Path, stored: Path) -> bool:
     return holds(path, stored.name.partition(".")[0])
-
-
-def first_free(path: Path, reusable: Callable[[Path], bool]) -> Path:
-    """`path`, or else a numbered neighbour, so that nothing of the user's is overwritten."""
-    candidates = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
-    return next(candidate for candidate in candidates if not candidate.exists() or reusable(candidate))

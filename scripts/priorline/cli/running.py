@@ -1,19 +1,21 @@
-"""`priorline run`: Snakemake in this process, with the packaged workflow and profile."""
+"""`priorline run`: Snakemake in this process, with the packaged workflow."""
 
 import gc
 import io
+import json
 import os
 import signal
 import sys
-import threading
 import time
 from contextlib import redirect_stderr
-from types import SimpleNamespace
+from typing import Any
 
-from priorline.plan.paths import WORKFLOW
+from priorline.plan.paths import CONFIG_KEY, WORKFLOW
 
 INTERRUPTED = 130
 TIDYING_SECONDS = 5
+# Those of profiles/default. With a profile, Snakemake would build its parser twice.
+DEFAULTS = ("--workflow-profile=none", "--keep-going", "--rerun-incomplete", "--nolock", "--scheduler=greedy")
 
 
 def run(arguments: list[str]) -> int:
@@ -23,6 +25,7 @@ def run(arguments: list[str]) -> int:
         """A second KeyboardInterrupt would break Snakemake's tidying up. If that hangs, a later one ends it."""
         interrupts.append(time.monotonic())
         if len(interrupts) == 1:
+            os.write(2, b"Terminating the jobs.\n")
             raise KeyboardInterrupt
         if interrupts[-1] - interrupts[0] > TIDYING_SECONDS:
             os._exit(INTERRUPTED)
@@ -42,26 +45,34 @@ def run(arguments: list[str]) -> int:
 
 def run_snakemake(arguments: list[str]) -> int:
     gc.set_threshold(200_000)  # Collecting while Snakemake is imported takes a quarter of its start-up.
-    import configargparse
-    from snakemake.cli import args_to_api, parse_args
-    from snakemake.settings import types
+    from snakemake.cli import args_to_api
 
-    # The Snakefile reads `--configfile` itself, and names its faults. Snakemake would meet them first.
-    vars(types)["load_configfile"] = lambda path: {}
-    # It takes the profile's path for a pattern, and would miss one that holds square brackets.
-    configargparse.glob = SimpleNamespace(glob=lambda path: [path])
-    ours = ["--snakefile", str(WORKFLOW / "Snakefile"), "--workflow-profile", str(WORKFLOW / "profiles" / "default")]
-    said = io.StringIO()  # The profile's path, or a mistake after 200 lines of usage.
+    parser, options = snakemake_options(arguments)
+    return 0 if args_to_api(options, parser) else 1
+
+
+def snakemake_options(arguments: list[str]) -> tuple[Any, Any]:
+    """Snakemake's parser and options. A site's profile decides the cores."""
+    from snakemake.cli import parse_args
+    from snakemake.utils import available_cpu_count
+
+    profiled = any(word.startswith("--workflow-profile") for word in arguments)
+    said = io.StringIO()  # A profile's path, or a mistake after 200 lines of usage.
     try:
         with redirect_stderr(said):
+            ours = ["--snakefile", str(WORKFLOW / "Snakefile"), *([] if profiled else DEFAULTS)]
             parser, options = parse_args([*ours, *arguments])
-        return 0 if args_to_api(options, parser) else 1
     except SystemExit:
         if mistake := said.getvalue().partition(": error: ")[2].strip():
             print(f"priorline run: {mistake}. `snakemake --help` lists the options.", file=sys.stderr)
+        else:
+            sys.stderr.write(said.getvalue())
         raise
-    finally:
-        # Snakemake's limit on the rate of jobs leaves timers, for which Python would wait up to a second.
-        for thread in threading.enumerate():
-            if isinstance(thread, threading.Timer):
-                thread.cancel()
+    options.logger = options.logger or ["priorline"]
+    if options.executor in (None, "local"):
+        options.cores = options.cores or options.jobs or available_cpu_count()
+        options.max_jobs_per_timespan = None  # It spares a cluster's queue, and delays the exit by its timespan.
+    if options.configfile:  # The Snakefile reads it, and names its faults. Snakemake would meet them first.
+        path = json.dumps(os.path.relpath(options.configfile[-1]), ensure_ascii=False)
+        options.config, options.configfile = [*(options.config or ()), f"{CONFIG_KEY}={path}"], []
+    return parser, options

@@ -1,23 +1,27 @@
-"""What happens around a run: planning it, claiming the folder, and keeping Snakemake's records true."""
+"""What happens around a run: planning it, claiming the folder, and leaving only current results in it."""
 
+import atexit
 import logging
 import os
 import sys
+from contextlib import chdir
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from priorline.cli.cluster import equip_nodes
-from priorline.cli.narration import narrate
+from priorline.cli.cluster import declare_resources, equip_nodes
+from priorline.cli.outdated import keep_current, mark_outdated, survey_project
 from priorline.cli.splits import find_split
-from priorline.cli.targets import explain_unknown_target
+from priorline.cli.targets import remember_targets
+from priorline.cli.verdicts import print_verdicts
 from priorline.errors import UserError
 from priorline.plan.fanout import FannedPlan, fan_out
 from priorline.plan.loading import convert, load_config
-from priorline.plan.paths import CONFIG, WORKFLOW
-from priorline.plan.project import STEP, Plan
+from priorline.plan.paths import CONFIG, CONFIG_KEY, WORKFLOW
+from priorline.plan.project import Plan
 from priorline.plan.schema.config import Config
 from priorline.plan.toolchain import chosen_toolchain
+from priorline.runtime.fingerprints import Steps, step_of
 from priorline.runtime.runs import begin_run, stop_if_superseded
 from priorline.runtime.step import MachineFault, full_disk
 from priorline.store import locks
@@ -40,77 +44,67 @@ def plan_project(workflow: Any, config: dict[str, Any]) -> FannedPlan:
     for name, fanout in plan.fanouts.items() if main else ():
         for line in fanout.warnings + ([fanout.error] if dry and fanout.error else []):
             print(f"{name}: {line}", file=sys.stderr)
-    if main and not (plan.embedded or dry or workflow.output_settings.verbose):
-        narrate(workflow)
-    if not plan.embedded:
-        spare_pandas()
-        logging.getLogger("snakemake.logging").addFilter(explain_unknown_target)
+    if main and not (plan.embedded or dry):
+        atexit.register(print_verdicts, workflow)  # Snakemake skips `onsuccess` when there was nothing to do.
     return plan
-
-
-def spare_pandas() -> None:
-    """Snakemake imports pandas to ask whether a parameter is a table, which costs a quarter of an idle run."""
-    from snakemake import persistence
-
-    base: Any = getattr(persistence, "PersistenceBase", None)
-    if hasattr(base, "_serialize_param_builtin"):
-        base._serialize_param_pandas = base._serialize_param_builtin
 
 
 def read_plan(workflow: Any, config: dict[str, Any]) -> Plan:
     """From `--configfile` or config/config.yaml; as a module, from the config that the other workflow passes."""
     if Path(workflow.main_snakefile).resolve() != WORKFLOW / "Snakefile":
-        # Snakemake fills in a module's commands from the variables of the main Snakefile.
-        if workflow.modifier_stack[0].globals.setdefault("STEP", STEP) != STEP:
-            raise UserError("priorline's rules need the name STEP. Rename that variable in your Snakefile.")
         return Plan(convert(config, Config) if config else load_config(CONFIG), embedded=True)
-    path = next(reversed(workflow.config_settings.configfiles or ()), CONFIG)
-    return Plan(load_config(Path(os.path.relpath(path)), dict(workflow.config_settings.config or {})))
+    given = dict(workflow.config_settings.config or {})
+    path = given.pop(CONFIG_KEY, None) or next(reversed(workflow.config_settings.configfiles or ()), CONFIG)
+    return Plan(load_config(Path(os.path.relpath(path)), given))
 
 
-def claim_project() -> None:
-    """Shut out other runs and the jobs of earlier ones, and clear what those left."""
+def settle_project(workflow: Any, plan: Plan, steps: Steps) -> None:
+    """Once all rules are known. It cannot wait for `onstart`, which idle runs and modules skip."""
+    declare_resources(workflow, plan)
+    remember_targets(plan, workflow.rules)
+    if not workflow.is_main_process:
+        return
+    rules = [rule for rule in workflow.rules if step_of(rule) not in (None, "download")]
     try:
-        locks.claim_project()
-        if full := full_disk(Path()):
-            raise UserError(full[0].upper() + full[1:])
+        if workflow.output_settings.dryrun or not claimed():
+            mark_outdated(rules, survey_project(rules, steps))
+            return
+        keep_current(survey_project(rules, steps))
     except UserError as error:
         stop(error)
+    except OSError as error:
+        stop(full_disk(Path()) or f"{error.filename}: {error.strerror}. Mend that and run again.")
+    if plan.embedded:  # The other workflow may make a table anew, after this survey.
+        atexit.register(resurvey, Path.cwd(), rules, steps)
+
+
+def resurvey(project: Path, rules: list[Any], steps: Steps) -> None:
+    with chdir(project):
+        keep_current(survey_project(rules, steps))
+
+
+@cache
+def claimed() -> bool:
+    """Shut out other runs and the jobs of earlier ones, and clear what those left. False if another is at work."""
+    if not locks.claim_project():
+        return False
     begin_run()
     clear_leftovers()
+    return True
 
 
 def start_run(workflow: Any) -> None:
-    claim_project()
+    if not claimed():
+        stop("Another run is at work in this project. Wait for it to finish, or stop it.")
+    if full := full_disk(Path()):
+        stop(full)
     try:
         equip_nodes(workflow)
     except (UserError, MachineFault, OSError) as error:
         stop(error)
-    remember_failures(workflow.persistence)
 
 
-def remember_failures(persistence: Any) -> None:
-    """Keep the record of what a failed job last made, by which the next run sees that its settings have changed.
-
-    Snakemake would record the job as finished, and then take the old results further down for current ones.
-    """
-    record = persistence.finished
-
-    def unmark(job: Any) -> None:
-        persistence._clear_cache()
-        for file in job.output:
-            persistence._unmark_incomplete(persistence._get_key(file))
-
-    async def finished(job: Any) -> None:
-        if all(Path(file).exists() for file in job.output):
-            await record(job)
-        else:
-            unmark(job)
-
-    persistence.cleanup, persistence.finished = unmark, finished
-
-
-def stop(error: Exception) -> NoReturn:
+def stop(error: Exception | str) -> NoReturn:
     """Snakemake would wrap any exception in a traceback."""
     print(error, file=sys.stderr, flush=True)
     os._exit(1)

@@ -1,6 +1,5 @@
 """What to say when a run is asked for a file that no rule makes."""
 
-import logging
 import re
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,15 +10,17 @@ NO_RULE = re.compile(r"No rule to produce (.*) \(if you use input functions")
 WILDCARD = re.compile(r"\{\w+(?:,(?:[^{}]|\{[\d,]+\})*)?\}")
 SECTIONS = {"analyses": "analysis", "comparisons": "comparison", "lessons": "lesson"}
 
+_planned: list[Any] = []
 
-def explain_unknown_target(record: logging.LogRecord) -> bool:
-    """A filter for Snakemake's log."""
-    if missing := NO_RULE.search(str(record.msg)):
-        import snakemake.workflow
 
-        running = vars(snakemake.workflow)  # The Snakefile's variables.
-        record.msg = f"{missing[1]} is not a result. {way_out(missing[1], running['plan'], running['workflow'].rules)}"
-    return True
+def remember_targets(plan: Any, rules: Any) -> None:
+    _planned[:] = plan, rules
+
+
+def explain_unknown_target(message: str) -> str | None:
+    """For the logger plugin, which is given only Snakemake's own message."""
+    missing = NO_RULE.search(message)
+    return f"{missing[1]} is not a result. {way_out(missing[1], *_planned)}" if missing and _planned else None
 
 
 def way_out(target: str, plan: Any, rules: Any) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from priorline.plan.paths import CONFIG, VERSIONS
-from priorline.store.files import write_bytes
+from priorline.store.files import first_free, write_bytes
 from priorline.store.history import Version, uses
 
 RUN = (sys.executable, "-P", "-m", "priorline", "run")
@@ -34,7 +34,17 @@ def try_config(path: Path, old: bytes, new: bytes, name: str, target: str, cores
         if not finished and uses(VERSIONS / name) == before and new != old and file.read_bytes() == new:
             save_config(file, old) if existed else file.unlink()
             print(f"{path} is as it was.", file=sys.stderr)
+            # Planning alone clears away what the changed config made.
+            subprocess.run([*RUN, "--list-target-rules", "--configfile", path], capture_output=True)
     return finished
+
+
+def keep_config(path: Path, content: bytes, command: str) -> None:
+    """A copy beside the config, which never takes the place of another file."""
+    backup = first_free(path.with_suffix(f".before-{command}.yaml"), lambda other: other.read_bytes() == content)
+    write_bytes(backup, content)
+    backup.chmod(path.stat().st_mode)
+    print(f"Your config is kept as {backup}.", flush=True)
 
 
 def save_config(path: Path, content: bytes) -> None:

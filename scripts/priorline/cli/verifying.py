@@ -44,7 +44,7 @@ def copy_faults(version: Version) -> list[str]:
     copy = RESULTS / "analyses" / version.analysis / "posterior.nc"
     if not copy.exists() or holds(copy, version.manifest.files["posterior.nc"]):
         return []
-    return [f"{fault(copy)} Delete it, and `priorline run` copies it from {version.id} again."]
+    return [f"{fault(copy)} `priorline run` copies it from {version.id} again."]
 
 
 def reproduce(version: Version, cores: str) -> tuple[bool, str]:

@@ -1,1 +1,1 @@
-"""What is to be done: the validated config, paths and fingerprints. Imports nothing heavy."""
+"""What is to be done: the validated config, paths and each step's settings. Imports nothing heavy."""

@@ -17,7 +17,9 @@ PROGRAM_TABLES = ("distribution", "statistics", "loo_pit", "pareto_k")
 
 def check_settings(plan: Plan, analysis: str) -> dict[str, object]:
     """The checks read the table itself, so that the columns which the formula leaves out are copied nowhere."""
-    return {"analysis": analysis, "seed": plan.seed(analysis), **plan.source(plan.analysis(analysis).data or "")}
+    own = plan.analysis(analysis)
+    settings = {"analysis": analysis, "seed": plan.seed(analysis), "calibrated": bool(own.calibration)}
+    return settings | plan.source(own.data or "")
 
 
 def kfold_schemes(plan: Plan) -> dict[str, KFold]:

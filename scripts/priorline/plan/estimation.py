@@ -21,4 +21,5 @@ def predicted_dataset(plan: Plan, name: str) -> str:
 
 def prediction_settings(plan: Plan, name: str) -> dict[str, object]:
     source = plan.source(predicted_dataset(plan, name))
-    return {**source, "interval": plan.analysis(name).interval, "seed": plan.seed(name)}
+    analysis = plan.analysis(name)
+    return {**source, "asked": analysis.predict, "interval": analysis.interval, "seed": plan.seed(name)}

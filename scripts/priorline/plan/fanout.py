@@ -169,11 +169,10 @@ def fanout_targets(plan: FannedPlan) -> list[str]:
 def combining(plan: FannedPlan, name: str) -> dict[str, object]:
     """The settings of `combine_fits`."""
     fanout = plan.fanouts[name]
-    fits = [plan.stage("sample", member) for member in fanout.members.values()]
-    return {"column": fanout.column, "labels": list(fanout.members), "error": fanout.error, "fits": digest(fits)}
+    return {"column": fanout.column, "labels": list(fanout.members), "error": fanout.error}
 
 
 def combined_drawing(plan: FannedPlan, name: str) -> dict[str, object]:
     """The settings of `draw_fits`."""
     first = next(iter(plan.fanouts[name].members.values()), None)
-    return {"drawing": first and drawing(plan, first), "table_settings": digest(combining(plan, name))}
+    return {"drawing": first and drawing(plan, first)}

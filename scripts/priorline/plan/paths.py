@@ -11,8 +11,13 @@ STEPS = WORKFLOW / "scripts" / "steps"
 STAN = WORKFLOW / "stan"
 
 CONFIG = Path("config/config.yaml")
+CONFIG_KEY = "config_file"  # Under Snakemake's --config, names another file.
 RESULTS = Path("results")
 VERSIONS = RESULTS / "versions"
+DOWNLOADS = RESULTS / "downloads"
+RECORDS = RESULTS / "provenance"
+OUTDATED = RESULTS / "outdated"  # The latest of each result that is no longer current.
+SET_ASIDE = RESULTS / "set_aside"  # Files that priorline may not have written. Nothing here is ever replaced.
 
 
 def cache_folder() -> Path:

@@ -1,38 +1,23 @@
-"""What the Snakefile asks of the config: names, settings and fingerprints."""
+"""What the Snakefile asks of the config: names and settings."""
 
 import os
 import re
-import shlex
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from msgspec import structs
 
-from priorline.plan.digests import canonical, code_digest, digest, file_digest, stan_digest
-from priorline.plan.paths import PACKAGE, STEPS, family_program
+from priorline.plan.digests import digest, file_digest, stan_digest
+from priorline.plan.paths import family_program
 from priorline.plan.programs import program_name, program_path, readable_sources, stored_layout
 from priorline.plan.schema.config import Analysis, Config
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER
 from priorline.plan.toolchain import chosen_toolchain
 
-# BLAS on one thread gives the same bytes whatever --cores is.
-ONE_THREAD = "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1"
-# Without this, glibc returns each large array's memory to the system, and faulting it in again doubles the time.
-KEEP_HEAP = "MALLOC_TOP_PAD_=67108864"
-STEP = (
-    f"{ONE_THREAD} {KEEP_HEAP} PYTHONHASHSEED=0 PYTHONPATH={shlex.quote(str(PACKAGE.parent))} "
-    f"exec {shlex.quote(sys.executable)} -P -m priorline.runtime.launch {shlex.quote(str(STEPS))}"
-)
-"""The start of every rule's command: `{STEP}/fit/sample.py …`."""
 MODEL_KEYS = ("formula", "family", "link", "priors")
-
-Settings = Callable[[Any], dict[str, object]]
-Stage = Literal["prepare", "sample"] | None
 
 
 @dataclass(frozen=True)
@@ -89,7 +74,7 @@ class Plan:
         return {"path": path, "dataset": spec, "content": spec.sha256.lower() if spec.sha256 else content(path)}
 
     def download(self, file: str) -> dict[str, object]:
-        spec = next(s for name, s in self.config.datasets.items() if s.url and Path(self.table(name)).name == file)
+        spec = {Path(self.table(name)).name: spec for name, spec in self.config.datasets.items() if spec.url}[file]
         return {"url": spec.url, "sha256": spec.sha256}
 
     def model(self, name: str) -> dict[str, object]:
@@ -146,27 +131,6 @@ class Plan:
             return settings | {"asked": asked, "files": self.files(name), "toolchain": chosen_toolchain()}
         assert analysis.data
         return settings | self.source(analysis.data) | self.program(analysis.family)
-
-    def fingerprint(self, step: str, settings: Settings, after: Stage = "sample") -> Callable[[Any], str]:
-        """A rule's one parameter: exactly what decides its output. `settings` reach the step as its arguments.
-
-        It covers the stage that the rule comes after. Snakemake deletes a failed job's outputs, and would
-        otherwise take the old results further down for current ones.
-        """
-
-        def of(wildcards: Any) -> str:
-            names = self.config.comparisons.get(wildcards.get("comparison"), [wildcards.get("analysis")])
-            upstream = [self.stage(after, name) for name in names if name and after]
-            own = {"settings": settings(wildcards), "code": code_digest(STEPS / f"{step}.py"), "after": upstream}
-            return canonical(own | {"label": next(iter(wildcards), Path(step).name)})
-
-        return of
-
-    def stage(self, step: Stage, name: str) -> str:
-        """A digest of all that decides an analysis's model or draws."""
-        settings = [self.sampling(name), self.stage("prepare", name)] if step == "sample" else self.model(name)
-        script = f"fit/{step}.py" if self.analysis(name).stan is None else f"programs/{step}_program.py"
-        return digest([settings, code_digest(STEPS / script)])
 
 
 def content(path: str) -> str | None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from priorline.plan.calibration import calibration_figures, calibration_targets
 from priorline.plan.digests import digest, file_digest
 from priorline.plan.fanout import FannedPlan, fanout_targets
-from priorline.plan.figures import drawing, figure_files
+from priorline.plan.figures import figure_files
 from priorline.plan.lessons import lesson_targets
 from priorline.plan.paths import PACKAGE
 from priorline.plan.programs import per_row_outputs
@@ -101,14 +101,8 @@ def report_settings(plan: Plan, name: str) -> dict[str, object]:
         "program": analysis.stan,
         "config": plan.sampling(name)["config"],
     }
-    return {"subject": subject, "everything": analysis_digest(plan, name), "templates": templates_digest()}
-
-
-def analysis_digest(plan: Plan, name: str) -> str:
-    """Snakemake deletes a failed job's outputs, and would otherwise take the old report for a current one."""
-    analysis = plan.analysis(name)
-    sources = [plan.source(dataset) for dataset in (analysis.data, analysis.predict) if dataset]
-    return digest([analysis, sources, drawing(plan, name), plan.files(name) if analysis.stan else None])
+    shown = analysis_tables(plan, name) + analysis_figures(plan, name)
+    return {"subject": subject, "shown": shown, "templates": templates_digest()}
 
 
 def index_settings(plan: FannedPlan) -> dict[str, object]:
@@ -123,7 +117,6 @@ def index_settings(plan: FannedPlan) -> dict[str, object]:
         "comparisons": [(name, comparison_files(name)) for name in config.comparisons],
         "fanouts": [(name, fanout.column) for name, fanout in plan.fanouts.items()],
         "lessons": list(config.lessons.items()),
-        "everything": digest([config, [analysis_digest(plan, name) for name in analyses]]),
         "templates": templates_digest(),
     }
 

@@ -1,7 +1,6 @@
 """The memory and time that each step asks of a cluster, from the size of its inputs and of its draws."""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,12 +49,6 @@ LOCAL = {
 }
 USUAL_DRAWS = 4000
 MAX_MEMORY, MAX_MINUTES = 64_000, 2 * 24 * 60  # Queues commonly refuse more.
-
-
-def step_of(command: str | None) -> str | None:
-    """The step that a rule's command starts, so that a rule keeps its costs under any name."""
-    found = re.match(r"\{STEP\}/\w+/(\w+)\.py", command or "")
-    return found[1] if found else None
 
 
 def resources(plan: Plan, step: str) -> dict[str, Callable[..., int]]:

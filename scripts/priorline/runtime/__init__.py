@@ -1,1 +1,1 @@
-"""How a job runs: its start, its log, its temporary files, and its end if a later run begins."""
+"""How a job runs: its command, fingerprint, records and log, and its end if a later run begins."""

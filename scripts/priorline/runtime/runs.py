@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -55,6 +56,16 @@ def unfinished(path: Path) -> Iterator[Path]:
     finally:
         discard(path)
         _unfinished.remove(path)
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A unique temporary file that becomes `path` once the block has finished."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with unfinished(path.with_name(f".{uuid.uuid4().hex}{path.suffix}")) as temporary:
+        yield temporary
+        stop_if_superseded()
+        temporary.replace(path)
 
 
 def discard(path: Path) -> None:

@@ -18,11 +18,12 @@ from typing import Any, NoReturn
 import msgspec
 
 from priorline.errors import UserError
+from priorline.runtime.records import Job, recording
 from priorline.runtime.runs import watch_for_successor
 from priorline.runtime.scratch import job_scratch
 
 LITTLE_SPACE = 2**20  # bytes
-IF_DAMAGED = "If a file under results/ was damaged, `priorline run --forceall` makes it again from the stored fits."
+OUT_OF_MEMORY = "the machine ran out of memory. Use fewer cores, draws or rows, or a larger machine."
 
 terminal = logging.getLogger("priorline")
 """What is logged here reaches the user's terminal as well as the rule's log. Other loggers reach only the log."""
@@ -35,20 +36,20 @@ class MachineFault(Exception):
 def run(main: Callable[..., None]) -> NoReturn:
     """Call `main` with each argument converted to its annotated type, and report a failure briefly."""
     options = parse_options(sys.argv[1:])
-    fingerprint = msgspec.json.decode(sys.stdin.buffer.read())
-    label, log = fingerprint["label"], Path(options.pop("log")[0])
+    job, log = msgspec.json.decode(sys.stdin.buffer.read(), type=Job), Path(options.pop("log")[0])
     status = 1
     with ExitStack() as stack:
         try:
-            start_logging(label, log)
+            start_logging(job.label, log)
             watch_for_successor()
             stack.enter_context(job_scratch())
-            main(**arguments(main, options, fingerprint["settings"]))
+            with recording(job):
+                main(**arguments(main, options, job.settings))
             status = 0
         except (UserError, MachineFault) as error:
             terminal.error("%s", error)
         except MemoryError:
-            terminal.error("the machine ran out of memory. Use fewer cores, draws or rows, or a larger machine.")
+            terminal.error(OUT_OF_MEMORY)
         except KeyboardInterrupt:
             status = 130
         except Exception as error:
@@ -66,11 +67,11 @@ def explain(error: Exception, log: Path) -> str:
         return full
     if isinstance(error, OSError):
         if not error.errno:  # A library could not read a file.
-            return f"{error}. {IF_DAMAGED}"
+            return f"{error}."
         place = f" ({error.filename})" if error.filename else ""
         cause = os.strerror(error.errno)
         return f"{cause}{place}. Mend that and run again; stored results are unharmed."
-    return f"a fault in priorline: {error!r}. Please report it, with {log}. {IF_DAMAGED}"
+    return f"a fault in priorline: {error!r}. Please report it, with {log}."
 
 
 def full_disk(results: Path) -> str | None:

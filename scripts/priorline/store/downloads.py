@@ -1,6 +1,8 @@
 """Fetching a file by its address and checksum."""
 
+import gzip
 import hashlib
+import zlib
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -8,6 +10,7 @@ import requests
 from tqdm import tqdm
 
 from priorline.errors import UserError
+from priorline.plan.digests import file_digest
 from priorline.store.files import atomic
 
 MAX_BYTES = 2 * 10**9
@@ -20,7 +23,10 @@ def download(url: str, sha256: str, target: Path) -> None:
     address = public_address(url)
     with atomic(target) as temporary:
         try:
-            fetch(url, temporary)
+            encoded = fetch(url, temporary)
+            # Servers also label a stored .gz file as gzip-encoded. Only the checksum tells which is meant.
+            if encoded and file_digest(temporary) != sha256.lower():
+                unpack(temporary)
         except (requests.RequestException, UserError) as error:
             raise UserError(f"cannot download {address}: {explain(error)}") from error
         with temporary.open("rb") as file:
@@ -37,7 +43,8 @@ def download(url: str, sha256: str, target: Path) -> None:
         )
 
 
-def fetch(url: str, target: Path) -> None:
+def fetch(url: str, target: Path) -> bool:
+    """Save the bytes as they are sent, and tell whether they are labelled as gzip-encoded."""
     # Asking for the bytes as they are stored keeps the checksum and the length those of the file.
     with requests.get(url, stream=True, timeout=TIMEOUT, headers={"Accept-Encoding": "identity"}) as response:
         response.raise_for_status()
@@ -45,14 +52,23 @@ def fetch(url: str, target: Path) -> None:
         size = int(length) if length.isdecimal() else 0
         check_size(size)
         name = urlsplit(url).path.rpartition("/")[2]
-        # Some servers label a stored .gz file as gzip-encoded, and it must not be unpacked for that.
-        if name.endswith(".gz"):
+        if encoded := "gzip" in response.headers.get("Content-Encoding", "").lower():
             response.raw.headers.discard("Content-Encoding")
         progress = tqdm(desc=f"Downloading {name}", total=size or None, unit="B", unit_scale=True, mininterval=0.5)
         with target.open("wb") as file, progress:
             for block in response.iter_content(2**16):
                 progress.update(file.write(block))
                 check_size(file.tell())
+    return encoded
+
+
+def unpack(path: Path) -> None:
+    with atomic(path) as temporary, gzip.open(path) as packed, temporary.open("wb") as file:
+        try:
+            while file.write(packed.read(2**20)):
+                check_size(file.tell())
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise UserError("the transfer was cut short. Run again.") from None
 
 
 def check_size(size: int) -> None:

@@ -1,15 +1,14 @@
 """Writing result files, whole or not at all."""
 
 import re
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from priorline.runtime.runs import stop_if_superseded, unfinished
+from priorline.runtime.runs import atomic
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,14 +17,10 @@ TEMPORARY = re.compile(r"\.[0-9a-f]{32}(\.[^.]*)?")
 FORMULA_START = re.compile(r"^(?=[=@\t\r]|[+-](?![\d.]+(e[+-]?\d+)?$))")
 
 
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """A unique temporary file that becomes `path` once the block has finished."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with unfinished(path.with_name(f".{uuid.uuid4().hex}{path.suffix}")) as temporary:
-        yield temporary
-        stop_if_superseded()
-        temporary.replace(path)
+def first_free(path: Path, reusable: Callable[[Path], bool] = lambda path: False) -> Path:
+    """`path`, or else a numbered neighbour, so that nothing of the user's is overwritten."""
+    candidates = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
+    return next(candidate for candidate in candidates if not candidate.exists() or reusable(candidate))
 
 
 def write_bytes(path: Path, content: bytes) -> None:

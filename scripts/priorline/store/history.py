@@ -1,6 +1,7 @@
 """Reading the stored versions of an analysis."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 
 from priorline.errors import UserError, listing, suggest
 from priorline.plan.loading import parse_yaml
-from priorline.plan.paths import VERSIONS
+from priorline.plan.paths import RESULTS, VERSIONS
 from priorline.store.files import atomic
 from priorline.store.versions import INPUTS, Manifest, read_manifest
 
@@ -105,10 +106,12 @@ def stored_versions(name: str, project: Path = Path()) -> dict[Version, str]:
 
 
 def find_version(name: str, start: str | None = None, project: Path = Path()) -> Version:
-    """The version whose ID starts so, or else the one that was used last."""
+    """The version whose ID starts so, or else the one among the current results, or else the one used last."""
     versions = {version.id: version for version in stored_versions(name, project)}
     if start is None:
         used = [version for _, version in uses(project / VERSIONS / name) if version in versions]
+        with suppress(OSError, UserError, KeyError):  # A checkout can bring back results without the log of their use.
+            used.append(versions[read_manifest(project / RESULTS / "analyses" / name / "manifest.json").id].id)
         return versions[(used or list(versions))[-1]]
     found = [version for version in versions if start and version.startswith(start.lower())]
     if not found:

@@ -31,10 +31,11 @@ def lock(descriptor: int, mode: int) -> None:
         ) from None
 
 
-def claim_project() -> None:
-    """Refuse to start while another run is at work in this folder. The claim lasts as long as this process."""
+def claim_project() -> bool:
+    """False while another run is at work in this folder. The claim lasts as long as this process."""
     Path(".snakemake").mkdir(exist_ok=True)
     try:
         lock(os.open(".snakemake/run.lock", os.O_WRONLY | os.O_CREAT), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise UserError("Another run is at work in this project. Wait for it to finish, or stop it.") from None
+        return False
+    return True

@@ -66,6 +66,25 @@ def test_a_fit_that_gives_no_draws_is_taken_back(command, monkeypatch, original)
     assert (CONFIG.read_bytes() if CONFIG.exists() else None) == original
 
 
+def test_fit_says_what_it_replaces_and_keeps_a_copy(command, monkeypatch):
+    Path("t.csv").write_text("x,y\n1,2.5\n2,3.1\n3,5.2\n4,4.4\n")
+    monkeypatch.setattr("priorline.cli.trials.run_workflow", lambda _: True)
+    monkeypatch.setattr("priorline.cli.fitting.print_result", lambda *_: "pass")
+    assert command("fit", "t.csv", "y ~ x", "--prior", "b_x=normal(0.3, 0.1)") == (0, "")
+    for backup, formula in (("before-fit", "y ~ 1"), ("before-fit-2", "y ~ log(x)")):
+        typed = CONFIG.read_text()
+        said = command("fit", "t.csv", formula)[1]
+        assert f"→ {formula}" in said and ("priors.b_x: normal(0.3, 0.1) → (not set)" in said) == (formula == "y ~ 1")
+        assert Path(f"config/config.{backup}.yaml").read_text() == typed
+
+
+def test_fit_names_a_lack_of_memory(command, monkeypatch):
+    Path("t.csv").write_text("x,y\n1,2.5\n")
+    monkeypatch.setattr("priorline.cli.fitting.prepared", lambda *_: bytearray(2**60))
+    status, said = command("fit", "t.csv", "y ~ x")
+    assert status == 1 and "ran out of memory" in said and not CONFIG.exists()
+
+
 @pytest.mark.parametrize("order", ["T F --prior A B", "--prior A B T F", "T --prior A F --prior B"])
 def test_priors_may_stand_anywhere(order):
     meant = {"T": "t.csv", "F": "y ~ poly(x, degree=2)", "A": "b=normal(0, 1)", "B": "sigma=exponential(1)"}

@@ -38,7 +38,7 @@ def later(stored):
 def test_format_1_is_read(command, stored):
     assert command("verify") == (0, "attitude: 1 version, every file is intact\n")
     assert "rating ~ complaints (gaussian)" in command("history", "attitude")[1]
-    fit = priorline.load("attitude")
+    fit = priorline.load("attitude", stored.id)
     assert fit.data.posterior["sigma"].shape == (2, 100)
     slope = fit.tables["summary"].set_index("parameter").loc["b_complaints"]
     assert slope["mean"] == pytest.approx(0.7546, abs=0.04)  # R's lm.

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from priorline.errors import UserError
-from priorline.plan.digests import stan_sources
+from priorline.plan.digests import digest, stan_sources
 from priorline.plan.figures import figure_names
 from priorline.plan.loading import convert
 from priorline.plan.programs import per_row_outputs, stored_layout
@@ -101,7 +101,7 @@ def test_an_include_decides_compiling_and_the_data_do_not(write):
     (program,) = plan.programs
 
     def state():
-        return plan.own_program(program), plan.stage("sample", "a")
+        return plan.own_program(program), digest(plan.sampling("a"))
 
     first = state()
     Path("a.json").unlink()

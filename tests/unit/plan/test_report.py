@@ -1,7 +1,7 @@
 import msgspec
 
 from priorline.plan.fanout import FannedPlan
-from priorline.plan.report import INDEX, STRICT_RECEIPT, analysis_digest, targets
+from priorline.plan.report import INDEX, STRICT_RECEIPT, targets
 from priorline.plan.schema.config import Config
 
 
@@ -30,12 +30,3 @@ def test_a_program_has_no_files_of_a_formula():
     files = {path.removeprefix("results/analyses/a/") for path in targets(plan_of(formula=None, stan="a.stan"))}
     assert {"report.html", "summary.csv", "checks.json"} <= files
     assert not {"audit.json", "effects.csv", "frequentist.csv"} & files
-
-
-def test_the_digest_follows_all_of_one_analysis(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    plans = [plan_of(), plan_of(effects={"rope": [0.1]}), plan_of(predict="new"), plan_of({"figures": {"dpi": 72}})]
-    digests = {analysis_digest(plan, "a") for plan in plans}
-    (tmp_path / "new.csv").write_text("x\n1\n")
-    assert len(digests | {analysis_digest(plans[2], "a")}) == 5
-    assert analysis_digest(plans[1], "b") == analysis_digest(plans[0], "b")

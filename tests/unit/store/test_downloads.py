@@ -16,6 +16,7 @@ SHA256 = hashlib.sha256(TABLE).hexdigest()
 ANSWERS = {
     "/table.csv": (200, {}, TABLE),
     "/moved": (302, {"Location": "/table.csv"}, b""),
+    "/latest": (302, {"Location": "/table.csv.gz"}, b""),
     "/loop": (302, {"Location": "/loop"}, b""),
     "/encoded.csv": (200, {"Content-Encoding": "gzip"}, PACKED),
     "/table.csv.gz": (200, {"Content-Encoding": "gzip"}, PACKED),
@@ -55,8 +56,8 @@ def site():
 
 @pytest.mark.parametrize(
     ("path", "content"),
-    [("/table.csv", TABLE), ("/moved", TABLE), ("/encoded.csv", TABLE), ("/table.csv.gz", PACKED)],
-    ids=["plain", "redirected", "encoded", "stored compressed"],
+    [("/table.csv", TABLE), ("/moved", TABLE), ("/encoded.csv", TABLE), ("/table.csv.gz", PACKED), ("/latest", PACKED)],
+    ids=["plain", "redirected", "encoded", "stored compressed", "redirected to compressed"],
 )
 def test_the_file_arrives_whole_with_progress(site, tmp_path, capsys, path, content):
     target = tmp_path / "downloads" / "table"
