@@ -23,6 +23,7 @@ from priorline.engine.regression import fit_model
 from priorline.plan.schema.prior import parse_prior
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER
 from priorline.posterior.checks.assess import assess
+from priorline.posterior.checks.columns import read_columns
 from priorline.posterior.fit import Fit
 from priorline.posterior.loo import cross_validate
 
@@ -167,11 +168,13 @@ def findings(case: Case, seed: int) -> set[str]:
     response = case.simulate(rng, table.assign(eta=1 + 0.5 * table.x - 0.3 * table.z))
     table = table.assign(**response if isinstance(response, dict) else {"y": response}).astype(float)
     family = FAMILIES[case.family]
-    design = build_design(case.formula, from_frame(table.set_axis(index + 1)), family.support)
+    table = from_frame(table.set_axis(index + 1))
+    design = build_design(case.formula, table, family.support)
     priors = {key: parse_prior(text) for key, text in case.priors.items()}
     model = build_model(design.recipe, design.rows, family, None, priors)
     fit = Fit(model, fit_model(model, DEFAULT_SAMPLER, seed, 1))
-    return {check.name for check in assess(fit, cross_validate(fit), seed, "case")[0] if check.status != "pass"}
+    checks, _ = assess(fit, cross_validate(fit), seed, "case", read_columns(table, model.rows.number))
+    return {check.name for check in checks if check.status != "pass"}
 
 
 def main() -> None:

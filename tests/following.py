@@ -42,6 +42,8 @@ def edited(analysis, advice):
         return replace(analysis, sampler=analysis.sampler | settings)
     if (found := re.search(r"Add `(\+ .*?)`", advice)) and "where id is a column" not in advice:
         return replace(analysis, formula=f"{analysis.formula} {found[1]}")
+    if found := re.search(r"Replace `(.*? and .*?)` with `(ns.*?)`", advice):
+        return replace(analysis, formula=f"{analysis.formula} + {found[2]} - {found[1].replace('` and `', ' - ')}")
     if found := re.search(r"Replace `(.*?)` with `(.*?)`", advice):
         return replace(analysis, formula=analysis.formula.replace(found[1], found[2]))
     if found := re.search(r"make the response `(.*?)`", advice):

@@ -41,9 +41,11 @@ def assess(
     checks = [*counts, *calibrated]
     if model.family.discrete or model.rows.censoring.any():
         checks.append(check_separation(model, analysis))
+    checks += dependence_checks(fit, columns, analysis)  # Early, since mending it often mends what follows.
     if model.family.support is not Support.BINARY:  # Two values have no shape.
         checks.append(check_pit(replicates, pit, analysis))
-    checks += residual_checks(replicates, analysis) + dependence_checks(fit, columns, analysis)
+    predictors = [column.within(replicates.index) for column in columns if column.name in model.recipe.predictors]
+    checks += residual_checks(replicates, predictors, analysis)
     checks += [check_influence(fit, loo, analysis), check_sensitivity(fit, sensitivity, analysis), prior_check]
     return checks, {
         "distribution": distribution_table(replicates),

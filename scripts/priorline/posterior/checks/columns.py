@@ -60,6 +60,10 @@ class Column:
         steps = np.diff(self.values)
         return bool((np.abs(steps / np.median(steps) - 1) < 0.15).mean() > 0.7)
 
+    def polynomials(self, degree: int) -> Floats:
+        """values × (degree + 1), in the values' ranks among the rows, so that no far value decides them."""
+        return np.polynomial.legendre.legvander((2 * self.sizes.cumsum() - self.sizes) / self.sizes.sum() - 1, degree)
+
     def trend(self, residual: Floats) -> Floats:
         """What the column would explain as a predictor: a mean for each of a few values, or a smooth curve.
 
@@ -70,8 +74,7 @@ class Column:
         if not few:
             if self.values is None or "id" in self.words:
                 return 0 * residual
-            position = (2 * self.sizes.cumsum() - self.sizes) / known.sum() - 1
-            curve = np.polynomial.legendre.legvander(position, min(self.levels // 3, MOST_DEGREE) - 1)
+            curve = self.polynomials(min(self.levels // 3, MOST_DEGREE) - 1)
             basis = np.column_stack([curve, (self.values - self.values[0]) / np.ptp(self.values)])
             root = np.sqrt(self.sizes)
             means = basis @ np.linalg.lstsq(basis * root[:, None], means * root)[0]

@@ -13,6 +13,7 @@ from priorline.posterior.checks.correlation import Pattern, beyond_doubt, cluste
 STATISTIC = "correlation between related rows' residuals"
 FEWEST_ROWS = 20
 LEVEL = ALPHA / 5  # For all orders together, and again for all groupings, so that a wide table drowns no order.
+IN_FILE_ORDER = 0.2  # The weakest correlation that counts there. Few files are in a wholly random order.
 TREND = 0.1  # The share of the residuals' variance that makes a curve in time worth adding.
 
 
@@ -51,7 +52,7 @@ def check_dependence(rows: Residuals, columns: list[Column], usage: Usage, analy
     orders = order_patterns(residual, responses, others, usage.groups) if rows.ordered else []
     if clear := beyond_doubt(clusters, LEVEL):
         return cluster_finding(clear[0], rows.y, analysis)
-    if clear := beyond_doubt(orders, LEVEL):
+    if clear := [p for p in beyond_doubt(orders, LEVEL) if p.column or p.correlation > IN_FILE_ORDER]:
         named = next((pattern for pattern in clear if pattern.column and pattern.column.is_time), clear[0])
         return serial_finding(named, rows.residual, usage, analysis)
     message = "The residuals neither correlate clearly from row to row or in time, nor cluster by an unused column."

@@ -27,6 +27,7 @@ class Replicates:
     left_out: bool  # False where `pit` had to come from one posterior draw instead.
     residual: Floats  # P(new y < y) − P(new y > y), whose mean is zero in every family.
     expected: Floats
+    index: Ints  # Each row's place among the model's.
 
     @property
     def model(self) -> Model:
@@ -40,7 +41,8 @@ class Replicates:
 
 
 def replicate(fit: Fit, rng: np.random.Generator) -> Replicates:
-    seen = fit.model.rows[checked_rows(fit.model, rng)]
+    index = checked_rows(fit.model, rng)
+    seen = fit.model.rows[index]
     seen = replace(seen, weights=np.minimum(seen.weights, 1))
     fit = fit.thinned(min(MOST_DRAWS, MOST_CELLS // len(seen)))
     rows = replace(seen, y=completed(fit, seen, rng), censoring=0 * seen.censoring, weights=np.ones(len(seen)))
@@ -54,7 +56,7 @@ def replicate(fit: Fit, rng: np.random.Generator) -> Replicates:
     # A row that decides its own group's effect cannot be left out by weighting. One draw's PIT is uniform too.
     left_out = not rows.groups or bool((pareto_k > k_threshold(len(fit))).mean() <= MOST_HIGH_K)
     pit = loo_pit if left_out else one_draw_pit
-    return Replicates(fit, rows, np.hstack(simulated), pit, left_out, residual, expected)
+    return Replicates(fit, rows, np.hstack(simulated), pit, left_out, residual, expected, index)
 
 
 def transforms(block: Likelihood, log_likelihood: Floats, rng: np.random.Generator) -> Floats:

@@ -6,6 +6,8 @@ from scipy import special
 from priorline.design.rows import Floats
 from priorline.design.support import Support
 from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, family_edit
+from priorline.posterior.checks.columns import Column
+from priorline.posterior.checks.curves import check_bends
 from priorline.posterior.checks.pit import normal_scores
 from priorline.posterior.checks.replicates import Replicates
 
@@ -13,13 +15,18 @@ CORRELATION = 0.1  # The weakest pattern that is worth a warning.
 FEWEST_ROWS = 20
 
 
-def residual_checks(replicates: Replicates, analysis: str) -> list[Check]:
-    if len(replicates.rows) < FEWEST_ROWS:
+def residual_checks(replicates: Replicates, columns: list[Column], analysis: str) -> list[Check]:
+    """`columns` are the predictors as the table has them, in the replicates' rows."""
+    if len(x := replicates.rows.x) < FEWEST_ROWS:
         return []
-    return [check for check in (curvature(replicates, analysis), spread(replicates, analysis)) if check]
+    basis = np.linalg.qr(np.column_stack([np.ones(len(x)), standardised(x[:, x.std(axis=0) > 0])]))[0]
+    curve = curvature(replicates, basis, analysis)
+    if not curve or curve.status == "pass":
+        curve = check_bends(replicates.residual, basis, columns, replicates.model.recipe.terms, analysis) or curve
+    return [check for check in (curve, spread(replicates, analysis)) if check]
 
 
-def curvature(replicates: Replicates, analysis: str) -> Check | None:
+def curvature(replicates: Replicates, basis: Floats, analysis: str) -> Check | None:
     """A score test for the square of each numeric column, once the model's own columns are taken out of it."""
     x, names = replicates.rows.x, replicates.model.recipe.columns
     terms = {term.label for term in replicates.model.recipe.terms}  # A factor's contrasts are no terms of their own.
@@ -29,7 +36,6 @@ def curvature(replicates: Replicates, analysis: str) -> Check | None:
     if not numeric:
         return None
     squares = standardised(x[:, numeric]) ** 2
-    basis = np.linalg.qr(np.column_stack([np.ones(len(x)), standardised(x[:, x.std(axis=0) > 0])]))[0]
     curves = squares - basis @ (basis.T @ squares)
     new = curves.std(axis=0) > 1e-6
     if not new.any():

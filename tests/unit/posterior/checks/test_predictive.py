@@ -9,6 +9,7 @@ from scipy import special, stats
 from exact import fit_of, known_se_fit, poisson_fit
 from priorline.posterior.checks.assess import assess
 from priorline.posterior.checks.check import family_edit
+from priorline.posterior.checks.columns import column_of
 from priorline.posterior.checks.distribution import density_table, frequency_table
 from priorline.posterior.checks.pit import pit_table
 from priorline.posterior.checks.replicates import MOST_ROWS, checked_rows, replicate
@@ -151,6 +152,18 @@ def test_a_family_is_advised_only_if_it_would_be_accepted():
     own = make_model("y | cens(c) ~ 1", frame, priors={"Intercept": "normal(0, 5)"})
     assert "`priors` restated" in family_edit(own, "lognormal", "study")
     assert family_edit(own, "student", "study") == '`family: student` for the analysis "study"'
+
+
+def test_a_square_does_not_hide_a_curve_with_more_bends():
+    frame = pd.DataFrame({"y": 2 * np.sin(2 * X) + NOISE, "x": X, "s": 1.0})
+
+    def curvature(terms):
+        fit = line(frame.y, f"y | se(s) ~ {terms}")
+        checks, _ = assess(fit, cross_validate(fit), 1, "study", [column_of("x", X)])
+        return next((check.advice for check in checks if check.name == "curvature"), "")
+
+    assert "Replace `x` and `I(x^2)` with `ns(x, 5)`" in curvature("x + I(x^2)")
+    assert not curvature("ns(x, 8)")
 
 
 def test_a_curve_that_the_formula_has_is_no_finding():
