@@ -44,7 +44,7 @@ def render(template: str, **context: object) -> str:
 
 def with_code(text: str) -> Markup:
     """Advice, with its edits between backticks set as code. An edit may itself quote a column, as in b_`my x`."""
-    return Markup(re.sub(r"`((?:(?<=[_(:])`[^`]+`|[^`])++)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`((?:(?:(?<=[_(:])|(?<=[|+] ))`[^`]+`|[^`])++)`", r"<code>\1</code>", str(escape(text))))
 
 
 def counted(count: float, noun: str) -> str:

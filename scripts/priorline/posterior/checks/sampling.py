@@ -40,8 +40,8 @@ def advise_centring(checks: list[Check], slopes: dict[str, Floats], analysis: st
     """
     edits = [f"`{name}` with `{edit}`" for name, values in slopes.items() if (edit := centred(name, values))]
     advice = (
-        f'Replace {" and ".join(edits)} throughout the formula of "{analysis}". Centring leaves each slope\'s meaning '
-        "as it is, and moves the groups' intercepts to where the data are."
+        f'Replace {" and ".join(edits)} throughout the formula of "{analysis}". Centred so, the intercepts, and any '
+        "terms that it interacts with, describe the middle of the data and not a far-off zero."
     )
     return [replace(check, advice=advice) if edits and check.status != "pass" else check for check in checks]
 
