@@ -1,5 +1,7 @@
 """All the checks of a formula's fit: of the sampler, the model and the table."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from priorline.design.audit import Audit
@@ -7,7 +9,7 @@ from priorline.design.model import Model
 from priorline.design.rows import Floats
 from priorline.design.tables.dataset import Table
 from priorline.posterior.checks.assess import assess
-from priorline.posterior.checks.check import Check
+from priorline.posterior.checks.check import NO_EDIT, Check
 from priorline.posterior.checks.columns import read_columns
 from priorline.posterior.checks.rows import check_dropped
 from priorline.posterior.checks.sampling import advise_centring, sampling_checks
@@ -22,7 +24,15 @@ def check_analysis(
     about_sampler = advise_centring(sampling_checks(fit.draws, summary, analysis), varying_slopes(model), analysis)
     about_model, frames = assess(fit, loo, seed, analysis, read_columns(table, model.rows.number))
     dropped = check_dropped(audit, analysis, response=outcome_columns(model))
-    return [*about_sampler, *about_model, dropped], frames
+    return [*about_sampler, *edits_first(about_model), dropped], frames
+
+
+def edits_first(checks: list[Check]) -> list[Check]:
+    """One fault shows in several checks, so none is the last word while another still has an edit."""
+    if all(NO_EDIT in check.advice for check in checks if check.status != "pass"):
+        return checks
+    wait = "Make the edits of the other findings first, and see whether this one stays."
+    return [replace(check, advice=check.advice.replace(NO_EDIT, f"{wait} No other edit is known.")) for check in checks]
 
 
 def varying_slopes(model: Model) -> dict[str, Floats]:

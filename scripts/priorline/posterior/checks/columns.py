@@ -130,7 +130,7 @@ def sorts(column: Column, together: np.ndarray) -> bool:
     # Or each value has one stretch in each run, as when labels were sorted by the alphabet.
     run = np.r_[0, np.cumsum(~together)]
     stretches = 1 + np.count_nonzero(np.diff(rank) | np.diff(run))
-    return stretches <= len(rank) / 2 and stretches == count_pairs(run, rank)
+    return bool(stretches <= len(rank) / 2 and stretches == count_pairs(run, rank))
 
 
 def count_pairs(first: Ints, second: Ints) -> int:

@@ -12,6 +12,7 @@ from priorline.design.rows import Floats, Ints
 from priorline.errors import listing
 from priorline.posterior.checks.check import NO_EDIT, Check, counted, family_edit, rows_named, setting
 from priorline.posterior.checks.remedies import HEAVIER
+from priorline.posterior.checks.replicates import is_frequency_table
 from priorline.posterior.fit import Fit
 from priorline.posterior.loo import Loo
 from priorline.posterior.separation import separated_columns
@@ -138,6 +139,8 @@ def beyond_chance(fit: Fit, loo: Loo) -> np.ndarray:
     """
     blocks = fit.thinned(SWAY_DRAWS).blocks(fit.model.rows[loo.high])
     sway = np.concatenate([np.maximum(block.pointwise(), -1e100).var(axis=0) for block in blocks])
+    if is_frequency_table(fit.model):  # A row stands for many cases, and the question is whether one of them sways.
+        return sway > SWAY * fit.model.rows.weights[loo.high] ** 2
     hopeless = (loo.pareto_k[loo.high] >= 1) & (loo.p_loo[loo.high] > LEAST_P_LOO) & (len(fit) >= FEWEST_DRAWS)
     return np.where(carries_much(fit.model)[loo.high], sways_much(sway, loo), hopeless | (sway > SWAY))
 

@@ -32,7 +32,8 @@ def sensitivity(draws: Floats, weights: Floats) -> float:
     """How fast the distribution moves, in cumulative Jensen–Shannon distance for each doubling of the power."""
     if not np.ptp(draws):
         return 0.0
-    return float(array_stats.power_scale_sense(draws[None], *weights[:, None], *POWERS, chain_axis=0, draw_axis=1))
+    lower, upper = weights[:, None]
+    return float(array_stats.power_scale_sense(draws[None], lower, upper, *POWERS, chain_axis=0, draw_axis=1))
 
 
 def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:

@@ -95,7 +95,7 @@ def test_a_frequency_table_is_checked_as_the_cases_that_it_counts():
     y = np.arange(8)
     right, wrong = (np.round(1000 * family.pmf(y)) for family in (stats.poisson(1.5), stats.geom(0.5, -1)))
     checks, tables = checked(counts(y, "y | weights(w) ~ 1", w=right))
-    assert not findings(checks) - {"influential_rows"}
+    assert not findings(checks)
     assert list(tables["distribution"]["observed"][:8]) == list(right)
     assert checked(counts(y, "y | weights(w) ~ 1", w=wrong))[0]["overdispersion"].status == "fail"
 
