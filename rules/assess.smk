@@ -7,7 +7,9 @@ from priorline.plan.assessment import (
     fold_scores,
     fold_settings,
     kfold_schemes,
+    loo_scores,
     observations,
+    refit_settings,
     split_settings,
 )
 from priorline.plan.calibration import calibration_targets
@@ -115,12 +117,32 @@ rule join_folds:
         "{params.step} --scores {input.scores:q} --summary {output.summary:q} --log {log:q}"
 
 
+rule refit_rows:
+    """Leave-one-out scores for a comparison, with a fit of its own for each of a few rows with a high Pareto k."""
+    input:
+        model=rules.prepare.output.model,
+        pointwise=rules.cross_validate.output.pointwise,
+        program=lambda w: plan.program_input(w.analysis),
+    output:
+        refitted="results/work/{analysis}/refitted.npz",
+    log:
+        "results/logs/{analysis}/refit_rows.log",
+    wildcard_constraints:
+        analysis=one_of(plan.having("formula")),
+    threads: lambda w: plan.analysis(w.analysis).sampler.chains
+    params:
+        fingerprint=fingerprint("assess/refit_rows", lambda w: refit_settings(plan, w.analysis, "refit")),
+    shell:
+        "{STEP}/assess/refit_rows.py --model {input.model:q} --pointwise {input.pointwise:q}"
+        " --refitted {output.refitted:q} --threads {threads} --log {log:q} <<< {params.fingerprint:q}"
+
+
 rule compare:
     """Which analysis predicts best, and whether that is clear."""
     input:
         models=lambda w: observations(plan, w.comparison),
         summaries=of_members(rules.sample.output.summary),
-        pointwise=of_members(rules.cross_validate.output.pointwise),
+        pointwise=lambda w: loo_scores(plan, w.comparison),
         scores=lambda w: fold_scores(plan.config.comparisons[w.comparison], comparison_kfold(plan, w.comparison)),
     output:
         table="results/comparisons/{comparison}/comparison.csv",

@@ -46,17 +46,26 @@ def fold_scores(analyses: list[str], kfold: KFold | None) -> list[str]:
     return [f"results/work/{name}/kfold/{kfold.scheme}/{fold}.npz" for name in analyses for fold in folds]
 
 
+def loo_scores(plan: Plan, comparison: str) -> list[str]:
+    """Each member's leave-one-out scores. A pinned fit is never sampled again, and K-fold needs no refits."""
+    members = {name: plan.analysis(name) for name in plan.config.comparisons[comparison]}
+    wanted = not comparison_kfold(plan, comparison)
+    return [
+        f"results/work/{name}/{'refitted' if wanted and own.formula and not own.version else 'loo'}.npz"
+        for name, own in members.items()
+    ]
+
+
 def split_settings(plan: Plan, analysis: str, scheme: str) -> dict[str, object]:
     """The seed leaves out the analysis's name, so that all analyses of the same rows get the same folds."""
     source = plan.source(plan.analysis(analysis).data or "")
     return {"kfold": kfold_schemes(plan)[scheme], "seed": plan.seed("/kfold"), **source}
 
 
-def fold_settings(plan: Plan, analysis: str, fold: str) -> dict[str, object]:
+def refit_settings(plan: Plan, analysis: str, part: str) -> dict[str, object]:
     own = plan.analysis(analysis)
-    return {
-        "fold": int(fold),
-        "sampler": own.sampler,
-        "seed": plan.seed(f"{analysis}/{fold}"),
-        **plan.program(own.family),
-    }
+    return {"sampler": own.sampler, "seed": plan.seed(f"{analysis}/{part}"), **plan.program(own.family)}
+
+
+def fold_settings(plan: Plan, analysis: str, fold: str) -> dict[str, object]:
+    return {"fold": int(fold), **refit_settings(plan, analysis, fold)}

@@ -41,9 +41,12 @@ class Member:
         return self.sampled_well and (self.kfold is not None or not len(self.loo.high))
 
     @property
-    def flattery(self) -> float:
-        """An allowance for rows with a high Pareto k, where PSIS tends to score a model too well."""
-        return 0.0 if self.kfold else 2 * float(np.maximum(self.loo.p_loo[self.loo.high], 1).sum())
+    def at_most(self) -> Floats:
+        """`pointwise`, with an upper bound where Pareto k is high: no row is predicted better for being left out."""
+        if self.kfold:
+            return self.pointwise
+        with np.errstate(invalid="ignore"):
+            return self.loo.elpd + np.where(self.loo.pareto_k > self.loo.threshold, self.loo.p_loo, 0)
 
 
 @dataclass(frozen=True)
@@ -68,25 +71,32 @@ def compare(members: list[Member]) -> pd.DataFrame:
     for member, weight in zip(members, weights, strict=True):
         with np.errstate(invalid="ignore"):
             difference = member.pointwise - best.pointwise
-        gap, se = -difference.sum(), standard_error(difference)
-        needed = np.fmax(SMALL_DIFFERENCE, STANDARD_ERRORS * se) + best.flattery
         row = {
             "analysis": member.name,
             "elpd_loo": member.loo.elpd.sum(),
             "elpd_diff": difference.sum(),
-            "se_diff": se,
+            "se_diff": standard_error(difference),
             "weight": weight,
             "reliable": member.reliable,
-            "clearly_worse": bool(gap > needed and best.sampled_well and member.sampled_well),
+            "clearly_worse": clearly_leads(best, member),
             "se": standard_error(member.loo.elpd),
             "p_loo": member.loo.p_loo.sum(),
             "high_pareto_k": len(member.loo.high),
+            "refitted": len(member.loo.refitted),
             "method": "kfold" if member.kfold else "loo",
         }
         if member.kfold:
             row |= {"elpd_kfold": member.pointwise.sum(), "se_kfold": standard_error(member.pointwise)}
         table.append(row)
     return pd.DataFrame(table)
+
+
+def clearly_leads(best: Member, other: Member) -> bool:
+    """An unreliable score never leads, and trails only if its upper bound does too."""
+    with np.errstate(invalid="ignore"):
+        leads = [best.pointwise - scores for scores in (other.pointwise, np.fmax(other.at_most, other.pointwise))]
+    clear = all(lead.sum() > np.fmax(SMALL_DIFFERENCE, STANDARD_ERRORS * standard_error(lead)) for lead in leads)
+    return clear and best.reliable and other.sampled_well
 
 
 def check_same_folds(members: list[Member]) -> None:
@@ -135,6 +145,8 @@ def conclude(table: pd.DataFrame, members: list[Member], kfold: KFold | None) ->
     lead = f"{abs(nearest['elpd_diff']):,.1f} in elpd (standard error {nearest['se_diff']:,.1f})"
     if tied.empty:
         conclusion = f'"{best["analysis"]}" predicts best: it leads "{nearest["analysis"]}" by {lead}.'
+    elif not best["reliable"]:
+        conclusion = f'No model can be named best: "{best["analysis"]}" has the highest score, but it is unreliable.'
     else:
         doubt = "too little to tell them apart" if table["reliable"].all() else "which does not settle it"
         conclusion = (
@@ -143,6 +155,8 @@ def conclude(table: pd.DataFrame, members: list[Member], kfold: KFold | None) ->
         if len(worse := rivals[rivals["clearly_worse"]]):
             conclusion += f" Clearly worse: {', '.join(worse['analysis'])}."
     method = "PSIS leave-one-out cross-validation"
+    if refits := table["refitted"].sum():
+        method += f", with {counted(refits, 'exact refit')} where Pareto k was high"
     if kfold:
         method = f"{kfold.folds}-fold cross-validation" + f", leaving out whole groups of {kfold.group}" * bool(
             kfold.group

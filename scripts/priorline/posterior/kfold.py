@@ -1,7 +1,7 @@
 """K-fold cross-validation: refit without some rows, or without whole groups, and score what was left out."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,15 @@ from priorline.design.rows import Floats, Ints
 from priorline.errors import UserError, listing
 from priorline.plan.schema.kfold import KFold
 from priorline.posterior.fit import Fit
-from priorline.posterior.loo import standard_error
+from priorline.posterior.held_out import alone, company, in_company
+from priorline.posterior.loo import Loo, standard_error
 from priorline.posterior.psis import log_mean_exp
 from priorline.posterior.subset import renumbered, restricted
 from priorline.store.draws import Draws
 from priorline.store.files import atomic
+
+MOST_REFITS = 10
+LARGEST_ERROR, INTEGRAL_DRAWS = 0.1, 1000  # A noisier score is made again, with more effects integrated out.
 
 
 @dataclass(frozen=True)
@@ -83,9 +87,43 @@ def assign_folds(units: Ints, kfold: KFold, seed: int) -> Ints:
 def score_left_out(
     model: Model, left_out: np.ndarray, sample: Callable[[Model], Draws], seed: int
 ) -> tuple[Fit, Floats]:
-    """The fit to the other rows, and each left-out row's log predictive density. An unseen group draws its effect."""
+    """The fit to the other rows, and each left-out row's log predictive density."""
     kept = model.rows[~left_out]
     training = restricted(model, kept)
-    fit = Fit(training, sample(training), seed)
-    blocks = fit.blocks(renumbered(model.rows[left_out], kept))
-    return fit, np.concatenate([log_mean_exp(block.pointwise()) for block in blocks])
+    fit, rows = Fit(training, sample(training), seed), renumbered(model.rows[left_out], kept)
+    others = company(training.rows, rows, among=False)
+    unseen, scores = (others == 0).any(axis=0), np.zeros((2, len(rows)))
+    if not unseen.all():
+        scores[:, ~unseen] = np.hstack([mean_density(block.pointwise()) for block in fit.blocks(rows[~unseen])])
+    for places, values, _ in alone(fit, rows, others, np.flatnonzero(unseen)):
+        scores[:, places] = mean_density(values)
+    elpd, error = scores
+    noisy = np.argsort(-error, kind="stable")[: (error > LARGEST_ERROR).sum()]
+    for places, values, accurate in in_company(fit.thinned(INTEGRAL_DRAWS), rows, others, noisy):
+        again, its_error = mean_density(values)
+        elpd[places] = np.where(accurate & (its_error < error[places]), again, elpd[places])
+    return fit, elpd
+
+
+def mean_density(log_density: Floats) -> Floats:
+    """For draws × rows: the logarithm of each row's mean density, and its Monte Carlo error, which is at most 1."""
+    log_mean = log_mean_exp(log_density)
+    with np.errstate(invalid="ignore"):
+        error = np.exp(log_density - log_mean).std(axis=0) / np.sqrt(len(log_density))
+    return np.stack([log_mean, np.nan_to_num(error, nan=1)])
+
+
+def worth_refitting(loo: Loo) -> Ints:
+    """The places of the rows with a high Pareto k, if there are few. For more, K-fold is cheaper."""
+    return loo.high if len(loo.high) <= MOST_REFITS else loo.high[:0]
+
+
+def refit_rows(
+    model: Model, loo: Loo, places: Ints, sample: Callable[[Model], Draws], converged: Callable[[Draws], bool]
+) -> Loo:
+    """Score each of some rows by a fit without it. A row whose fit does not converge stays unreliable."""
+    for place in places:
+        fit, elpd = score_left_out(model, np.arange(len(model.rows)) == place, sample, seed=0)
+        if converged(fit.draws):
+            loo = replace(loo.rescored(np.array([place]), elpd, np.zeros(1)), refitted=np.append(loo.refitted, place))
+    return loo

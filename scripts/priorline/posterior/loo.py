@@ -1,25 +1,29 @@
 """Leave-one-out cross-validation and Bayesian R², from one pass over blocks of rows."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from priorline.design.likelihood import Likelihood
 from priorline.design.rows import Floats, Ints
 from priorline.posterior.fit import BLOCK_CELLS, Fit
+from priorline.posterior.held_out import Block, alone, company, in_company
 from priorline.posterior.psis import k_threshold, leave_one_out
+from priorline.posterior.r2 import bayesian_r2, variance_sums
 from priorline.store.draws import Draws
 from priorline.store.files import atomic
 
-R2_CELLS, R2_FEWEST_DRAWS = 20_000_000, 400  # A large table's R² comes from a share of the draws.
+# In draws × rows. Past these, R² and the integrals use a share of the draws.
+R2_CELLS, INTEGRAL_CELLS, FEWEST_DRAWS = 20_000_000, 400_000, 400
 MOST_ROWS_NAMED = 100
+SWAY = 0.5  # A Pareto k, or a row's own p_loo, above which its effects are integrated out.
 
 
 @dataclass(frozen=True)
 class Loo:
-    """The first four have one entry for each row, and the others one for each draw."""
+    """The first four have one entry for each row, and the next two one for each draw."""
 
     row: Ints  # Its number in the user's file.
     elpd: Floats
@@ -27,6 +31,9 @@ class Loo:
     pareto_k: Floats
     log_likelihood: Floats  # Of all rows together.
     r2: Floats  # Empty where there is none.
+    # The places of the rows that were scored with some group effects integrated out, and by a fit without them.
+    integrated: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    refitted: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @property
     def threshold(self) -> float:
@@ -37,6 +44,14 @@ class Loo:
         """The places of the rows whose estimate is unreliable, the worst first."""
         worst_first = np.argsort(-self.pareto_k, kind="stable")
         return worst_first[: (self.pareto_k > self.threshold).sum()]
+
+    def rescored(self, places: Ints, elpd: Floats, pareto_k: Floats) -> "Loo":
+        """With better estimates for some rows. Their elpd + p_loo, the score within the sample, stays."""
+        new = replace(self, elpd=self.elpd.copy(), p_loo=self.p_loo.copy(), pareto_k=self.pareto_k.copy())
+        with np.errstate(invalid="ignore"):
+            new.p_loo[places] = np.nan_to_num(self.elpd[places] + self.p_loo[places] - elpd)
+        new.elpd[places], new.pareto_k[places] = elpd, pareto_k
+        return new
 
     def summary(self, interval: float) -> dict[str, object]:
         """The contents of loo.json."""
@@ -52,6 +67,7 @@ class Loo:
             "looic": -2 * self.elpd.sum(),
             "rows": len(self.row),
             "draws": len(self.log_likelihood),
+            "integrated_rows": len(self.integrated),
             "high_pareto_k": len(self.high),
             "high_pareto_k_rows": self.row[self.high[:MOST_ROWS_NAMED]],
             "max_pareto_k": self.pareto_k.max(),
@@ -79,25 +95,57 @@ def standard_error(pointwise: Floats) -> float:
 def cross_validate(fit: Fit, threads: int = 1) -> Loo:
     """The blocks and the order of the sums are fixed, so `threads` changes no digit."""
     rows, step = fit.model.rows, max(1, BLOCK_CELLS // len(fit))
-    stride = max(1, min(len(fit) * len(rows) // R2_CELLS, len(fit) // R2_FEWEST_DRAWS))
-    centre, censored = float(np.average(rows.y, weights=rows.weights)), bool(rows.censoring.any())
+    stride = max(1, min(len(fit) * len(rows) // R2_CELLS, len(fit) // FEWEST_DRAWS))
+    centre = float(np.average(rows.y, weights=rows.weights))
 
     def score(start: int) -> tuple[tuple[Floats, Floats, Floats], Floats, Floats]:
         block = fit.likelihood(rows[start : start + step])
         values = block.pointwise()
         fewer = {name: value[::stride] for name, value in block.auxiliary.items()}
-        sums = variance_sums(replace(block, eta=block.eta[::stride], auxiliary=fewer), centre, censored)
+        sums = variance_sums(replace(block, eta=block.eta[::stride], auxiliary=fewer), centre)
         return leave_one_out(values), values.sum(axis=1), sums
 
-    pointwise, total, sums = [], np.zeros(len(fit)), np.zeros((4, len(range(0, len(fit), stride))))
+    pointwise, total, sums = [], np.zeros(len(fit)), np.zeros((5, len(range(0, len(fit), stride))))
     with ThreadPoolExecutor(threads) as pool:
         for scores, block_total, block_sums in pool.map(score, range(0, len(rows), step)):
             pointwise.append(scores)
             total += block_total
             sums += block_sums
     elpd, p_loo, pareto_k = np.concatenate(pointwise, axis=1)
-    r2 = bayesian_r2(sums / rows.weights.sum()) if np.ptp(rows.y) else np.zeros(0)
-    return Loo(rows.number, elpd, p_loo, pareto_k, total, r2)
+    r2 = bayesian_r2(sums, rows.weights) if np.ptp(rows.y) else np.zeros(0)
+    loo = Loo(rows.number, elpd, p_loo, pareto_k, total, r2)
+    return without_own_effects(fit, loo) if rows.groups else loo
+
+
+def without_own_effects(fit: Fit, loo: Loo) -> Loo:
+    """Integrate out the effects that a row alone informs, and then those that it sways much.
+
+    Importance sampling flatters such a row also where its k happens to look low, so k alone does not choose them.
+    """
+    rows = fit.model.rows
+    others = company(rows, rows, among=True)
+    lone = np.flatnonzero((others == 0).any(axis=0))
+
+    def enough(count: int) -> Fit:
+        wanted = max(FEWEST_DRAWS, INTEGRAL_CELLS // max(count, 1))
+        return fit.thinned(wanted) if count and wanted < len(fit) else fit
+
+    loo = loo.rescored(lone, loo.elpd[lone], np.full(len(lone), np.inf))
+    loo = with_integrals(loo, alone(fewer := enough(len(lone)), rows, others, lone))
+    if len(fewer) < len(fit):
+        loo = with_integrals(loo, alone(fit, rows, others, np.intersect1d(loo.high, lone)))
+    swaying = np.setdiff1d(np.flatnonzero((loo.pareto_k > SWAY) | (loo.p_loo > SWAY)), np.union1d(lone, loo.high))
+    swaying = np.concatenate([loo.high, swaying])
+    return with_integrals(loo, in_company(enough(10 * len(swaying)), rows, others, swaying))
+
+
+def with_integrals(loo: Loo, blocks: Iterable[Block]) -> Loo:
+    """A row whose integral is in doubt keeps the score and the k that it had."""
+    scored = [(places[good], *leave_one_out(values[:, good])) for places, values, good in blocks if good.any()]
+    if not scored:
+        return loo
+    places, elpd, _, pareto_k = map(np.concatenate, zip(*scored, strict=True))
+    return replace(loo.rescored(places, elpd, pareto_k), integrated=np.union1d(loo.integrated, places))
 
 
 def per_row(draws: Draws, variable: str) -> Floats:
@@ -113,24 +161,3 @@ def from_log_lik(log_lik: Floats, numbers: Ints) -> Loo:
     scores = np.concatenate(blocks, axis=1)
     scores[:, np.isnan(log_lik).any(axis=0)] = [[np.nan], [np.nan], [np.inf]]
     return Loo(numbers, scores[0], scores[1], scores[2], log_lik.sum(axis=1), np.zeros(0))
-
-
-def variance_sums(block: Likelihood, centre: float, censored: bool) -> Floats:
-    """For each draw, the weighted sums of the fitted values, their squares, the residuals and their squares."""
-    weights = block.rows.weights
-    with np.errstate(all="ignore"):
-        fitted = block.mean() - centre
-        if censored:  # Some residuals are unknown, so the variance that the model expects stands in for them all.
-            unexplained = np.zeros(len(fitted)), block.distribution.var() @ weights
-        else:
-            residuals = block.rows.y - centre - fitted
-            unexplained = residuals @ weights, residuals**2 @ weights
-        return np.stack([fitted @ weights, fitted**2 @ weights, *unexplained])
-
-
-def bayesian_r2(means: Floats) -> Floats:
-    """var(fitted) / (var(fitted) + var(residual)) in each draw (Gelman, Goodrich, Gabry and Vehtari 2019)."""
-    with np.errstate(all="ignore"):
-        explained, unexplained = np.maximum(means[1::2] - means[::2] ** 2, 0)
-        r2 = explained / (explained + unexplained)
-    return r2[np.isfinite(r2)]

@@ -16,9 +16,9 @@ from support import make_model
 NOISE = np.resize([0.1, -0.1], 100)
 
 
-def member(name, elpd, high=0, converged=True, kfold=None):
+def member(name, elpd, high=0, converged=True, kfold=None, p_loo=0.02):
     rows = np.arange(1, len(elpd) + 1)
-    loo = Loo(rows, elpd, np.full(len(elpd), 0.02), np.where(rows <= high, 0.9, 0.1), np.zeros(4000), np.zeros(0))
+    loo = Loo(rows, elpd, np.full(len(elpd), p_loo), np.where(rows <= high, 0.9, 0.1), np.zeros(4000), np.zeros(0))
     return Member(name, loo, converged, kfold)
 
 
@@ -56,14 +56,18 @@ def test_a_winner_needs_a_lead_that_is_large_and_certain(gap, noise, winner):
     assert concluded(member("a", np.zeros(100)), member("b", noise * NOISE - gap)).winner == winner
 
 
-def test_high_k_keeps_the_numbers_and_names_no_winner_on_a_small_lead():
-    leader, other = member("a", np.zeros(100), high=5), member("b", NOISE - 0.08)
+def test_an_unreliable_score_keeps_its_numbers_and_never_wins():
+    leader, other = member("a", np.zeros(100), high=1), member("b", NOISE - 30)
     assert list(compare([leader, other])["reliable"]) == [False, True]
     words = concluded(leader, other)
     assert (words.winner, words.reliable) == (None, False)
-    assert "8.0" in words.conclusion
+    assert words.conclusion.startswith("No model can be named best")
     assert '`kfold: {folds: 10}` for the analysis "a"' in words.cautions[0]
-    assert concluded(leader, member("b", NOISE - 3, high=5)).winner == "a"
+
+
+@pytest.mark.parametrize(("p_loo", "winner"), [(0.02, "a"), (8, None)])
+def test_an_unreliable_score_loses_only_if_its_score_within_the_sample_would(p_loo, winner):
+    assert concluded(member("a", np.zeros(100)), member("b", NOISE - 0.5, high=5, p_loo=p_loo)).winner == winner
 
 
 def test_a_fit_that_did_not_converge_decides_nothing():

@@ -8,7 +8,8 @@ from scipy import stats
 from exact import known_se_fit
 from priorline.errors import UserError
 from priorline.plan.schema.kfold import KFold, shared_kfold
-from priorline.posterior.kfold import assign_folds, score_left_out, units_of
+from priorline.posterior.kfold import assign_folds, refit_rows, score_left_out, units_of, worth_refitting
+from priorline.posterior.loo import cross_validate
 from priorline.posterior.prior import draw_prior
 from priorline.posterior.subset import renumbered, restricted
 from support import make_model
@@ -53,12 +54,30 @@ def test_left_out_rows_are_scored_by_the_fit_to_the_rest():
     assert elpd == pytest.approx(stats.norm.logpdf([0.5, 1], 2.5 / 4, np.sqrt(1 + 1 / 4)), abs=0.02)
 
 
-def test_a_left_out_group_draws_a_new_effect():
+def test_a_left_out_group_has_its_effect_integrated_out():
     priors = {"Intercept": "normal(0, 0.001)", "sd": "normal(2, 0.001)"}
     model = make_model("y | se(s) ~ 1 + (1 | g)", TABLE, priors=priors)
-    fit, elpd = score_left_out(model, np.arange(6) // 2 == 1, lambda rest: draw_prior(rest, 20_000, 1).draws, 1)
+    fit, elpd = score_left_out(model, np.arange(6) // 2 == 1, lambda rest: draw_prior(rest, 200, 1).draws, 1)
     assert fit.model.recipe.groupings[0].levels == ["a", "c"]
-    assert elpd == pytest.approx(stats.norm.logpdf([-1, 2], 0, np.sqrt(5)), abs=0.03)
+    assert elpd == pytest.approx(stats.norm.logpdf([-1, 2], 0, np.sqrt(5)), abs=1e-3)
+
+
+def test_a_few_rows_with_a_high_k_are_scored_by_fits_without_them():
+    x = np.append(np.linspace(-1, 1, 29), 25)
+    y = np.random.default_rng(1).normal(x)
+    fit = known_se_fit(make_model("y | se(s) ~ x", pd.DataFrame({"x": x, "y": y, "s": 1.0})))
+    loo, design = cross_validate(fit), fit.model.rows.x
+    assert list(worth_refitting(loo)) == [29]
+    better, failed = (
+        refit_rows(fit.model, loo, loo.high, lambda rest: known_se_fit(rest, 40_000).draws, lambda _, ok=ok: ok)
+        for ok in (True, False)
+    )
+    hat = design[29] @ np.linalg.pinv(design)
+    left = 1 - hat[29]
+    assert better.elpd[29] == pytest.approx(stats.norm.logpdf((y[29] - hat @ y) / left, 0, left**-0.5), abs=0.06)
+    assert better.elpd + better.p_loo == pytest.approx(loo.elpd + loo.p_loo)
+    assert (list(better.high), list(better.refitted), list(failed.high)) == ([], [29], [29])
+    assert not len(worth_refitting(loo.rescored(np.arange(10), np.zeros(10), np.ones(10))))
 
 
 def test_known_levels_keep_their_own_effects():

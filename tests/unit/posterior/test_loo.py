@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from exact import known_se_fit
+from invented import invented_fit
 from priorline.posterior.loo import cross_validate
 from support import make_model
 
@@ -32,14 +33,35 @@ def test_elpd_matches_the_exact_leave_one_out_densities():
     assert (summary["high_pareto_k"], summary["reliable"]) == (0, True)
 
 
-def test_r2_is_as_in_brms_with_weights_as_repeats():
+def test_r2_has_the_models_variance_and_weights_as_repeats():
     fit = regression(300, "y | se(s) + weights(w) ~ x")
     rows = fit.model.rows[np.repeat(np.arange(300), np.arange(300) % 3)]
     fitted = fit.coefficients @ rows.x.T
-    expected = fitted.var(axis=1) / (fitted.var(axis=1) + (rows.y - fitted).var(axis=1))
+    expected = fitted.var(axis=1, ddof=1) / (fitted.var(axis=1, ddof=1) + 1)
     loo = cross_validate(fit)
     assert loo.r2 == pytest.approx(expected)
     assert loo.summary(0.5)["r2"]["lower"] == pytest.approx(np.quantile(expected, 0.25))
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "variance"),
+    [
+        ("real ~ x + (1 | g)", "gaussian", lambda fit, mean: fit["sigma"] ** 2),
+        ("yes ~ x", "bernoulli", lambda fit, mean: (mean * (1 - mean)).mean(axis=1)),
+        ("count ~ x", "negbinomial", lambda fit, mean: mean.mean(axis=1) + (mean**2).mean(axis=1) / fit["shape"]),
+    ],
+)
+def test_r2_is_that_of_gelman_and_others(formula, family, variance):
+    fit = invented_fit(formula, family, draws=50)
+    mean = fit.likelihood(fit.model.rows).mean()
+    explained = mean.var(axis=1, ddof=1)
+    assert cross_validate(fit).r2 == pytest.approx(explained / (explained + variance(fit, mean)))
+
+
+def test_r2_uses_the_residuals_where_the_model_has_no_variance():
+    fit = invented_fit("real ~ x", "student", draws=50, nu="normal(1.5, 0.1)")
+    mean = fit.linear_predictor(fit.model.rows)
+    assert cross_validate(fit).r2 == pytest.approx(1 / (1 + (fit.model.rows.y - mean).var(axis=1) / mean.var(axis=1)))
 
 
 def test_threads_change_no_digit():

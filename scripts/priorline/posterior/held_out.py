@@ -1,0 +1,106 @@
+"""A row's likelihood in each draw, with the group effects that the other rows say little about integrated out.
+
+A drawn effect seldom lands where a precise row needs it, and importance sampling cannot undo one that was fitted
+to the row. Both are mended by p(y | the other parameters) = ∫ p(y | effect) p(effect | the other rows) d effect.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from priorline.design.rows import Floats, Ints, Membership, Rows
+from priorline.posterior.expectation import group_variance
+from priorline.posterior.fit import Fit
+from priorline.posterior.quadrature import integrate_normal
+
+BLOCK_CELLS = 20_000  # draws × rows. A block is refined until its hardest row is done, so it is small.
+LARGEST_ERROR = 0.02
+MOST_DIMENSIONS, MOST_NEIGHBOURS = 3, 20_000
+
+# The places of some rows, their log-likelihood as draws × rows, and whether each row's integral is accurate.
+Block = tuple[Ints, Floats, np.ndarray]
+
+
+def company(fitted: Rows, rows: Rows, among: bool) -> Ints:
+    """groupings × rows: how many other fitted rows inform each row's level. `among`: the rows were fitted too."""
+    counts = np.zeros((len(rows.groups), len(rows)), np.int64)
+    for g, (known, group) in enumerate(zip(fitted.groups, rows.groups, strict=True)):
+        sizes = np.bincount(known.level[fitted.weights > 0], minlength=group.level.max(initial=0) + 1)
+        counts[g] = sizes[group.level] - among * (rows.weights > 0)
+    return counts
+
+
+def only(rows: Rows, kept: np.ndarray) -> Rows:
+    """With no effects but those in `kept`, which is groupings × rows, or groupings × 1."""
+    pairs = zip(rows.groups, kept, strict=True)
+    return replace(rows, groups=tuple(Membership(g.level * keep, g.z * keep[:, None]) for g, keep in pairs))
+
+
+def shifted(fit: Fit, rows: Rows, kept: np.ndarray) -> Callable[[Floats], Floats]:
+    """The rows' log-likelihood, as a function of what is added to the linear predictor with the `kept` effects."""
+    likelihood = fit.likelihood(only(rows, kept))
+    return lambda shift: replace(likelihood, eta=likelihood.eta + shift).pointwise()
+
+
+def alone(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Block]:
+    """For the rows at `places`, without the effects of levels that have no `others`.
+
+    Those effects add up to one normal shift, whatever the number of slopes and groupings.
+    """
+
+    def block(part: Ints) -> Block:
+        lone = others[:, part] == 0
+        log_density, sd = shifted(fit, rows[part], ~lone), np.sqrt(group_variance(fit, only(rows[part], lone)))
+        values, error = integrate_normal(lambda shift: log_density(shift[..., 0]), sd[..., None, None])
+        return part, values, error < LARGEST_ERROR
+
+    step = max(1, BLOCK_CELLS // len(fit))
+    return (block(places[start : start + step]) for start in range(0, len(places), step))
+
+
+def in_company(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Block]:
+    """Also without the effects of each row's smallest shared level, which are conditioned on its other rows.
+
+    `places` come in order of need, and those past a bounded cost are left out.
+    """
+    sizes = np.where(others[:, places] > 0, others[:, places], np.inf)
+    if not sizes.size:
+        return
+    smallest, lone = sizes.argmin(axis=0), (others[:, places] == 0).any(axis=0)
+    dimensions = np.array([group.z.shape[1] for group in rows.groups])[smallest] + lone
+    cost = (sizes.min(axis=0) + 1) * 5.0 ** (dimensions - 1)
+    chosen = (dimensions <= MOST_DIMENSIONS) & (cost <= MOST_NEIGHBOURS / 10)
+    chosen &= np.cumsum(np.where(chosen, cost, 0)) <= MOST_NEIGHBOURS
+    for g, has_lone in sorted(set(zip(smallest[chosen], lone[chosen], strict=True))):
+        alike = places[chosen & (smallest == g) & (lone == has_lone)]
+        blocks = np.cumsum(others[g, alike] + 1) * len(fit) // BLOCK_CELLS
+        for part in np.split(alike, np.flatnonzero(np.diff(blocks)) + 1):
+            yield part, *given_neighbours(fit, rows[part], others[:, part] == 0, g)
+
+
+def given_neighbours(fit: Fit, rows: Rows, lone: np.ndarray, g: int) -> tuple[Floats, np.ndarray]:
+    """p(row | neighbours) = ∫ p(row, neighbours | effects) p(effects) / ∫ p(neighbours | effects) p(effects)"""
+    fitted, group = fit.model.rows, rows.groups[g]
+    members = [
+        np.flatnonzero((fitted.groups[g].level == level) & (fitted.number != number))
+        for level, number in zip(group.level, rows.number, strict=True)
+    ]
+    neighbours, counts = fitted[np.concatenate(members)], np.array([len(places) for places in members])
+    elsewhere, size = (np.arange(len(lone)) != g)[:, None], group.z.shape[1]
+    of_neighbours, of_row = shifted(fit, neighbours, elsewhere), shifted(fit, rows, elsewhere & ~lone)
+
+    def without_row(effects: Floats) -> Floats:
+        shift = np.einsum("src,rc->sr", np.repeat(effects[..., :size], counts, axis=1), neighbours.groups[g].z)
+        return np.add.reduceat(of_neighbours(shift), counts.cumsum() - counts, axis=1)
+
+    def with_row(effects: Floats) -> Floats:
+        shift = np.einsum("src,rc->sr", effects[..., :size], group.z) + effects[..., size:].sum(axis=-1)
+        return without_row(effects) + of_row(shift)
+
+    root = np.zeros((len(fit), len(rows), *[size + lone.any()] * 2))
+    root[..., :size, :size] = fit.covariance_factors[g][:, None]
+    root[..., size:, size:] = np.sqrt(group_variance(fit, only(rows, lone)))[..., None, None]
+    joint, joint_error = integrate_normal(with_row, root)
+    rest, rest_error = integrate_normal(without_row, root[..., :size, :size])
+    return joint - rest, joint_error + rest_error < LARGEST_ERROR
