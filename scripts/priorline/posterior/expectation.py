@@ -52,9 +52,21 @@ def slices(fit: Fit, count: int) -> Iterator[slice]:
 
 def expected(fit: Fit, rows: Rows, scope: Scope) -> Floats:
     """draws × rows × categories: the mean, the probability in one trial, or that of each ordinal category."""
+    return mean_response(fit, predictor_in(fit, rows, scope), spread_of_groups(fit, rows, scope))
+
+
+def predictor_in(fit: Fit, rows: Rows, scope: Scope) -> Floats:
+    return fit.linear_predictor(rows, "known" if scope == "known" else "zero")
+
+
+def spread_of_groups(fit: Fit, rows: Rows, scope: Scope) -> Floats | None:
+    """The variance of the effects that `scope` integrates out, if there are any."""
+    return group_variance(fit, rows) if scope == "population" and rows.groups else None
+
+
+def mean_response(fit: Fit, eta: Floats, variance: Floats | None) -> Floats:
+    """`expected`, for a linear predictor that is Normal(eta, variance). It may overwrite `eta`."""
     model, link = fit.model, fit.model.link
-    eta = fit.linear_predictor(rows, "known" if scope == "known" else "zero")
-    variance = group_variance(fit, rows) if scope == "population" and rows.groups else None
     if model.ordinal:
         spread = None if variance is None else variance[..., None]
         below = mean_probability(link, fit.auxiliary["thresholds"] - eta[..., None], spread)

@@ -1,133 +1,129 @@
-"""Averages over the fitted rows, after a change to their predictors, at a bounded cost."""
+"""Averages over the fitted rows, after a change to their predictors."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from priorline.design.rows import Floats, Ints, Rows
+from priorline.design.rows import Floats
 from priorline.design.support import Support
-from priorline.design.tables.dataset import from_frame
-from priorline.errors import UserError
-from priorline.posterior.effects.predictors import with_values
-from priorline.posterior.expectation import Scope, categories, expected, predictor_rows, slices, with_levels
+from priorline.posterior.effects.changes import Changed, Changer, Terms, slopes
+from priorline.posterior.effects.sampling import RowSums
+from priorline.posterior.expectation import Scope, categories, mean_response, spread_of_groups
 from priorline.posterior.fit import Fit
 
-MATRIX_CELLS = 400_000_000  # rows × columns, over all the changed tables of one analysis
-DRAW_CELLS = 200_000_000  # draws × rows, likewise
-FEWEST_ROWS = 100
-ANCHOR_DRAWS = 4
+DRAW_CELLS = 100_000_000  # draws × rows, over all the changed tables of one analysis. Past this, rows are sampled.
 QUADRATURE_COST = 8
+FIRST_SAMPLE = 400
+# As a share of the posterior sd. It widens an interval by 0.13%, a tenth of the Monte Carlo error of 4,000 draws.
+NOISE = 0.05
+CANCELLED = 1e-6  # A sum this much smaller than its terms is the rounding and truncation of a central difference.
+ROUNDING = 1e-12  # Likewise, for the difference between two averages.
+
+Pairs = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
 class Average:
     response: Floats  # draws × categories
     link: Floats  # Draws of the population-level linear predictor, without the offset.
-    uniform: bool  # Whether that is the same in every row.
+    sampled: bool
+
+    def __sub__(self, other: "Average") -> "Average":
+        pairs = (self.response, other.response), (self.link[:, None], other.link[:, None])
+        response, link = (significant(a - b, np.abs(a) + np.abs(b), ROUNDING) for a, b in pairs)
+        return Average(response, link[:, 0], self.sampled)
 
 
 @dataclass(frozen=True)
 class Averager:
-    """Too many rows are sampled for most draws. A few draws see them all, and correct the sample's error."""
-
     fit: Fit
-    anchor: Fit
-    frame: pd.DataFrame
-    rows: Rows
-    shares: Floats
-    sample: Ints  # Places in `rows`.
-    sample_shares: Floats
+    changer: Changer
+    sums: RowSums
+    affordable: bool  # Whether every draw can meet every row.
 
     @property
     def linear(self) -> bool:
         return self.fit.model.family.support is Support.REAL
 
-    def extent(self, on_link: bool = False) -> str:
+    def extent(self, sampled: bool = False) -> str:
         """The rows behind an average, in words."""
-        fitted = self.fit.model.rows
-        weights = fitted.weights * fitted.trials
-        words = f"the {np.count_nonzero(weights):,} fitted rows"
-        if len(self.rows) < np.count_nonzero(weights):
-            words = f"a seeded sample of {len(self.rows):,} of {words}"
-        if np.ptp(weights[weights > 0]):
+        words = f"the {len(self.sums.shares):,} fitted rows"
+        if np.ptp(self.sums.shares):
             terms = [term for term in self.fit.model.recipe.response_terms if term in ("weights", "trials")]
             words += f", counted by their {' and '.join(terms)}"
-        if len(self.sample) < len(self.rows) and not (self.linear or on_link):
-            words += f" (the interval's width is from a seeded sample of {len(self.sample):,})"
-        return words
+        return words + f" (partly by sampling, whose measured noise is under {NOISE:.0%} of the posterior sd)" * sampled
 
-    def at(self, values: dict[str, Any], scope: Scope) -> Average:
-        """With some predictors set to one value in every row."""
-        return self.combine([(values, np.ones(len(self.rows)))], scope)
+    def levels(self, tables: list[Changed], pairs: Pairs, scope: Scope) -> list[Average]:
+        """The average of each table, as precise as the differences between `pairs` of them need."""
+        responses, sampled = self.responses([[(table, 1.0)] for table in tables], pairs, scope)
+        links = [slopes(self.fit) @ table.column_sums(self.sums.shares) for table in tables]
+        return [Average(response, link, sampled) for response, link in zip(responses, links, strict=True)]
 
-    def slope(self, name: str, values: dict[str, Any], scope: Scope) -> Average:
-        """By central differences. The step shrinks near zero, where a logarithm bends."""
-        x = self.frame[name].to_numpy()
-        spread = x.std() or 1.0
-        step = 1e-4 * np.clip(np.abs(x), 1e-3 * spread, spread)
-        above, below = x + step, x - step
-        scale = 1 / (above - below)
-        return self.combine([(values | {name: above}, scale), (values | {name: below}, -scale)], scope)
-
-    def combine(self, terms: list[tuple[dict[str, Any], Floats]], scope: Scope) -> Average:
-        """The average of a sum of terms, each some changed rows times a factor for each row."""
-        fit, model = self.fit, self.fit.model
-        parts = [(self.changed(values), factors) for values, factors in terms]
-        x = np.sum([rows.x * factors[:, None] for rows, factors in parts], axis=0)[:, model.ordinal :]
-        link = fit.coefficients[:, len(model.parameters("threshold")) :] @ (self.shares @ x)
-        uniform = bool((np.ptp(x, axis=0) <= 1e-5 * np.abs(x[0])).all())
+    def slope(self, terms: Terms, scope: Scope) -> tuple[Average, bool]:
+        """The average of a central difference, and whether that of the linear predictor is the same in every row."""
+        (above, scale), (below, _) = terms
+        shares, centre = self.sums.shares, self.sums.centre
+        x = (above.values - below.values)[above.index] * np.reshape(scale, (-1, 1))
+        link = slopes(self.fit)[:, above.columns] @ significant(shares @ x, shares @ np.abs(x))
+        uniform = bool((np.ptp(x, axis=0) <= 1e-4 * np.abs(x[0])).all())
         if self.linear:
-            offset = self.shares @ sum(rows.offset * factors for rows, factors in parts)
-            return Average((link + offset)[:, None], link, uniform)
-        sampled = [(rows[self.sample], factors[self.sample]) for rows, factors in parts]
-        response = total(fit, sampled, self.sample_shares, scope)
-        if len(self.sample) < len(self.rows):
-            whole = total(self.anchor, parts, self.shares, scope).mean(axis=0)
-            part = total(self.anchor, sampled, self.sample_shares, scope).mean(axis=0)
-            if len(terms) > 1:
-                response += whole - part
-            else:  # A mean stays positive, and a probability at most 1.
-                response *= np.divide(whole, part, out=np.ones_like(part), where=part > 0)
-                response = response if model.link.name in ("log", "identity") else np.minimum(response, 1)
-        return Average(response, link, uniform)
+            offset = (above.rows.offset - below.rows.offset) * scale
+            return Average(
+                (link + significant(shares @ offset, shares @ np.abs(offset)))[:, None], link, False
+            ), uniform
+        (response,), sampled = self.responses([terms], [], scope)
+        if not link.any():
+            high, low = (
+                mean_response(centre, side.predictor(centre, scope)[None], spread_of_groups(centre, side.rows, scope))[
+                    0
+                ]
+                for side in (above, below)
+            )
+            response = significant(response, (shares * scale) @ np.abs(high - low))
+        return Average(response, link, sampled), uniform
 
-    def changed(self, values: dict[str, Any]) -> Rows:
-        """Each row stays in its group, also where a predictor is a grouping too."""
-        rows = predictor_rows(self.fit.model.recipe, from_frame(with_values(self.frame, values)))
-        if len(rows) < len(self.rows):
-            raise UserError("the formula has no value for some rows.")
-        return with_levels(rows, [group.level for group in self.rows.groups])
+    def responses(self, sums: list[Terms], pairs: Pairs, scope: Scope) -> tuple[list[Floats], bool]:
+        """Each sum's draws, and whether rows were sampled. The sample grows, to all rows, until it is precise."""
+        shares, size = self.sums.shares, FIRST_SAMPLE
+        if self.linear:
+            totals = [sum(rows.predictor_sum(self.fit, shares * f, scope) for rows, f in terms) for terms in sums]
+            return [np.reshape(total, (-1, 1)) for total in totals], False
+        linear_parts: list[Floats] = []
+        while not self.affordable and 3 * size < len(shares):
+            with np.errstate(all="ignore"):
+                linear_parts = linear_parts or [self.sums.linear_part(terms, scope) for terms in sums]
+                twins = [part + self.sums.remainder(t, scope, size) for part, t in zip(linear_parts, sums, strict=True)]
+                worst = max(map(noise, [*twins, *(twins[b] - twins[a] for a, b in pairs)]), default=0)
+            means = [twin.mean(axis=0) for twin in twins]
+            if worst <= NOISE and all(len(t) > 1 or self.possible(m) for t, m in zip(sums, means, strict=True)):
+                return means, True
+            size *= 2 ** int(np.clip(np.ceil(np.log2(1.2 * (max(worst, NOISE) / NOISE) ** 2)), 1, 4))
+        return [self.sums.exact(terms, scope) for terms in sums], False
+
+    def possible(self, average: Floats) -> bool:
+        """Noise must not take a mean below 0, or a probability above 1."""
+        return bool(average.min() >= 0 and (average.max() <= 1 or self.fit.model.link.name in ("log", "identity")))
 
 
-def total(fit: Fit, parts: list[tuple[Rows, Floats]], shares: Floats, scope: Scope) -> Floats:
-    result = np.zeros((len(fit), len(categories(fit.model))))
-    for block in slices(fit, len(shares)):
-        for rows, factors in parts:
-            result += (shares * factors)[block] @ expected(fit, rows[block], scope)
-    return result
+def noise(twins: Floats) -> float:
+    """For two estimates, 2 × draws × categories: the sd of their mean's error, as a share of the posterior's."""
+    error = np.sqrt(np.mean((twins[0] - twins[1]) ** 2, axis=0)) / 2
+    low, high = np.quantile(twins.mean(axis=0), [0.16, 0.84], axis=0)
+    return float(np.where(error == 0, 0, np.nan_to_num(2 * error / (high - low), nan=1, posinf=1)).max())
+
+
+def significant(total: Floats, size: Floats, share: float = CANCELLED) -> Floats:
+    """Zero in place of each column of a sum that, in every draw, is no more than `share` of its terms' size."""
+    return np.where((np.abs(np.atleast_2d(total)) <= share * size).all(axis=0), 0.0, total)
 
 
 def make_averager(fit: Fit, frame: pd.DataFrame, tables: int, integrated: int) -> Averager:
     """For about `tables` changed tables, of which `integrated` are averaged over the distribution of groups."""
-    model, rng, anchor = fit.model, np.random.default_rng(fit.seed), fit.thinned(ANCHOR_DRAWS)
-    width, count = model.rows.x.shape[1], len(categories(model))
-    cost = count * (tables + integrated * QUADRATURE_COST * (model.link.name in ("logit", "cloglog")))
-    eta = anchor.linear_predictor(model.rows).mean(axis=0)
-    most = MATRIX_CELLS // (tables * width + cost * ANCHOR_DRAWS)
-    wide, shares = systematic_sample(model.rows.weights * model.rows.trials, eta, max(most, 20 * FEWEST_ROWS), rng)
-    most = int(DRAW_CELLS / (len(fit) * (cost + tables * width / 100)))
-    narrow = systematic_sample(shares, eta[wide], max(most, FEWEST_ROWS), rng)
-    return Averager(fit, anchor, frame.iloc[wide], model.rows[wide], shares, *narrow)
-
-
-def systematic_sample(weights: Floats, order: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """At most `size` places, spread evenly by weight along `order`, and their shares of an average."""
-    if len(used := np.flatnonzero(weights)) <= size:
-        return used, weights[used] / weights.sum()
-    ranked = used[np.argsort(order[used], kind="stable")]
-    reach = np.cumsum(weights[ranked])
-    hits = np.searchsorted(reach / reach[-1], (np.arange(size) + rng.random()) / size)
-    places, counts = np.unique(ranked[hits], return_counts=True)
-    return places, counts / size
+    model, rows = fit.model, fit.model.rows
+    if not (used := rows.weights * rows.trials > 0).all():
+        rows, frame = rows[used], frame[used]
+    weights, changer = rows.weights * rows.trials, Changer(model.recipe, frame, rows)
+    cost = len(categories(model)) * (tables + integrated * QUADRATURE_COST * (model.link.name in ("logit", "cloglog")))
+    cells = len(fit) * len(rows) * (cost + tables * rows.x.shape[1] / 100)
+    return Averager(fit, changer, RowSums(fit, changer.at({}), weights / weights.sum()), cells <= DRAW_CELLS)

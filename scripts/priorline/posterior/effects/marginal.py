@@ -14,6 +14,7 @@ from priorline.design.rows import Floats
 from priorline.design.support import Support
 from priorline.errors import UserError
 from priorline.posterior.effects.averaging import Average, Averager, make_averager
+from priorline.posterior.effects.changes import Changed
 from priorline.posterior.effects.predictors import Predictor, describe_predictors, moderators
 from priorline.posterior.effects.record import Effect
 from priorline.posterior.expectation import Scope, categories, response_unit
@@ -37,7 +38,7 @@ def marginal_effects(fit: Fit, frame: pd.DataFrame) -> list[Effect]:
     integrated = sum(len(predictor.values) for predictor, *_ in plans if predictor.varies_by_group)
     averager = make_averager(fit, frame, tables, integrated)
     overall = Question(averager, Predictor("", {}, False, False, [], False), "", {})
-    effects = list(overall.on_response("average", "", averager.at({}, "known").response))
+    effects = list(overall.on_response("average", "", averager.levels([averager.sums.observed], [], overall.scope)[0]))
     return effects + [effect for plan in plans for effect in Question(averager, *plan).effects()]
 
 
@@ -74,31 +75,34 @@ class Question:
     def effects(self) -> Iterator[Effect]:
         if self.predictor.smooth:
             with suppress(UserError):  # The step left a function's domain, as at sqrt(0).
-                slope = self.averager.slope(self.predictor.name, self.held, self.scope)
-                yield from self.on_link("per unit", slope.link, slope.uniform)
-                yield from self.on_response("marginal_effect", "per unit", slope.response)
+                terms = self.averager.changer.slope(self.predictor.name, self.held)
+                slope, uniform = self.averager.slope(terms, self.scope)
+                remark = "" if slope.response.any() or uniform else "its rises and falls cancel, so see its curve"
+                yield from self.on_link("per unit", slope.link, uniform)
+                yield from self.on_response("marginal_effect", "per unit", slope, remark)
                 return
         yield from self.contrasts()
 
     def contrasts(self) -> Iterator[Effect]:
         name, remark = self.predictor.name, self.predictor.remark
-        averages: dict[str, Average] = {}
+        tables: dict[str, Changed] = {}
         for label, value in self.predictor.values.items():
             try:
-                averages[label] = self.averager.at(self.held | {name: value}, self.scope)
+                tables[label] = self.averager.changer.at(self.held | {name: value}).compact()
             except UserError as error:
                 why = f"Not computed, since {name} cannot be {label} in every row: {error}"
                 yield Effect("average", name, None, response_unit(self.model), why, label, self.within)
-            else:
-                yield from self.on_response("average", label, averages[label].response, remark)
-        pairs = list(combinations(averages, 2))
-        if len(averages) > MOST_LEVELS_PAIRED:
-            pairs = pairs[: len(averages) - 1]
+        labels, pairs = list(tables), list(combinations(range(len(tables)), 2))
+        if len(tables) > MOST_LEVELS_PAIRED:
+            pairs = pairs[: len(tables) - 1]
+        averages = self.averager.levels(list(tables.values()), pairs, self.scope)
+        for label, average in zip(labels, averages, strict=True):
+            yield from self.on_response("average", label, average, remark)
         uniform = set(self.predictor.partners) <= set(self.held)
         for first, second in pairs:
-            change, a, b = f"{second} vs {first}", averages[first], averages[second]
-            yield from self.on_link(change, b.link - a.link, uniform, remark)
-            yield from self.on_response("contrast", change, b.response - a.response, remark)
+            change, difference = f"{labels[second]} vs {labels[first]}", averages[second] - averages[first]
+            yield from self.on_link(change, difference.link, uniform, remark)
+            yield from self.on_response("contrast", change, difference, remark)
 
     def on_link(self, change: str, draws: Floats, uniform: bool, remark: str = "") -> Iterator[Effect]:
         if not ((unit := ratio_name(self.model)) and draws.any()):
@@ -106,18 +110,19 @@ class Question:
         if uniform:
             parts = ["Other predictors held fixed, at any values"]
         else:
-            parts = [f"Geometric mean over {self.averager.extent(on_link=True)}, among which it varies"]
+            parts = [f"Geometric mean over {self.averager.extent()}, among which it varies"]
         if self.model.recipe.groupings:
             parts.append("within a typical group" if self.predictor.varies_by_group else "within any one group")
         yield Effect("ratio", self.predictor.name, draws, unit, self.sentence(*parts, remark), change, self.within)
 
-    def on_response(self, kind: str, change: str, draws: Floats, remark: str = "") -> Iterator[Effect]:
+    def on_response(self, kind: str, change: str, average: Average, remark: str = "") -> Iterator[Effect]:
         recipe, name = self.model.recipe, self.predictor.name
         observed = ("other predictors" if name else "predictors") + " and the offset" * bool(recipe.offsets)
         groups = "each row in its own group" if self.scope == "known" else "over the population of groups"
-        parts = f"Averaged over {self.averager.extent()}", f"{observed} as observed", groups * bool(recipe.groupings)
+        rows = self.averager.extent(average.sampled)
+        parts = f"Averaged over {rows}", f"{observed} as observed", groups * bool(recipe.groupings)
         unit, conditions = response_unit(self.model), self.sentence(*parts, remark)
-        for category, column in zip(categories(self.model), draws.T, strict=True):
+        for category, column in zip(categories(self.model), average.response.T, strict=True):
             yield Effect(kind, name, column, unit, conditions, change, self.within, category)
 
     def sentence(self, first: str, *parts: str) -> str:

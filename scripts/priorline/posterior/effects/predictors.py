@@ -37,8 +37,7 @@ def describe_predictors(recipe: Recipe, frame: pd.DataFrame) -> dict[str, Predic
     formula = read_formula(recipe.formula)
     nodes = [node for variable in formula.predictors for node in variable.walk()]
     jumping = {name for node in nodes if node.kind != "name" and node.head in JUMPS for name in node.names()}
-    slopes = [variable for terms in formula.groups.values() for term in terms for variable in term.terms.variables]
-    predictors = {}
+    sloped, predictors = slope_columns(recipe), {}
     for name in recipe.predictors:
         column = frame[name].dropna()
         categorical = name in recipe.categorical or column.nunique() <= 2
@@ -54,10 +53,16 @@ def describe_predictors(recipe: Recipe, frame: pd.DataFrame) -> dict[str, Predic
             categorical,
             smooth=not categorical and name not in jumping and len(column) == len(frame),
             partners=[other for other in dict.fromkeys(partners) if other != name],
-            varies_by_group=any(name in variable.names() for variable in slopes),
+            varies_by_group=name in sloped,
             remark=remark,
         )
     return predictors
+
+
+def slope_columns(recipe: Recipe) -> set[str]:
+    """The predictors whose slopes vary by group."""
+    terms = [term for own in read_formula(recipe.formula).groups.values() for term in own]
+    return {name for term in terms for node in term.terms.variables for name in node.names()} & set(recipe.predictors)
 
 
 def labelled(values: pd.Series) -> dict[str, Any]:

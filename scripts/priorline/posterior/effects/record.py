@@ -35,6 +35,7 @@ def effects_table(effects: list[Effect], interval: float) -> pd.DataFrame:
             with np.errstate(over="ignore"):
                 ends = quantiles(effect.draws, interval)
                 row["median"], row["lower"], row["upper"] = np.exp(ends) if effect.kind == "ratio" else ends
-            row["p_increase"] = np.mean(effect.draws > 0) if effect.kind in CHANGES else np.nan
+            directed = effect.kind in CHANGES and effect.draws.any()  # Zero in every draw is no decrease.
+            row["p_increase"] = np.mean(effect.draws > 0) if directed else np.nan
         rows.append(row)
     return pd.DataFrame(rows, columns=COLUMNS)

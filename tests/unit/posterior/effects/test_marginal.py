@@ -147,15 +147,72 @@ def test_variance_shares_on_latent_and_log_scales():
         agrees(row(effects(fit), "variance_share", "g"), 1 / (1 + residual / fit["sd_g__Intercept"] ** 2))
 
 
-def test_a_sample_of_rows_errs_far_less_than_the_posterior_spreads(monkeypatch):
-    rng = np.random.default_rng(1)
-    frame = typed(pd.DataFrame({"x": rng.normal(size=6000), "z": rng.normal(size=6000), "y": 1, "f": [*"ab"] * 3000}))
-    fit = invented_fit("y ~ x * z + f", "poisson", frame=frame, b="normal(0.3, 0.01)", b_Intercept="normal(0, 0.01)")
-    exact = effects(fit, frame)
-    monkeypatch.setattr(averaging, "DRAW_CELLS", 400 * 8 * 400)
-    sampled = effects(fit, frame)
-    assert "seeded sample of" in sampled.conditions[0]
-    assert ((sampled[ENDS] - exact[ENDS]).abs().max(axis=1) < 0.05 * (exact.upper - exact.lower)).all()
+@pytest.mark.parametrize(
+    ("formula", "family"),
+    [
+        ("y ~ x * z + f + offset(log(people))", "poisson"),
+        ("y ~ x + f + (1 | g)", "bernoulli"),
+        ("y ~ x + (x | g)", "poisson"),
+        ("grade ~ x + f", "cumulative"),
+    ],
+)
+def test_sampled_rows_add_little_noise_and_no_bias(formula, family, monkeypatch):
+    rng, size = np.random.default_rng(1), 3000
+    columns = {"x": rng.normal(size=size), "z": rng.normal(size=size), "people": rng.pareto(1, size) + 1}
+    columns |= {name: rng.integers(count, size=size) for name, count in (("y", 2), ("g", 30), ("grade", 3))}
+    frame = typed(pd.DataFrame(columns).assign(f=[*"ab"] * (size // 2), grade=columns["grade"] + 1))
+    fit = invented_fit(
+        formula,
+        family,
+        frame=frame,
+        draws=200,
+        b="normal(0.02, 0.03)",
+        **{"sd": "gamma(50, 200)"} if "|" in formula else {},
+    )
+    exact = marginal_effects(fit, frame)
+    monkeypatch.setattr(averaging, "DRAW_CELLS", 0)
+    sampled = marginal_effects(fit, frame)
+    assert any("partly by sampling" in effect.conditions for effect in sampled)
+    for whole, part in zip(exact, sampled, strict=True):
+        error = (part.draws - whole.draws) / whole.draws.std()
+        assert error.std() < 0.06
+        assert abs(error.mean()) < 0.015
+
+
+def test_a_sample_that_is_too_noisy_gives_way_to_all_rows(monkeypatch):
+    fit = invented_fit("count ~ x + f", "poisson")
+    exact = effects(fit)
+    for name, value in {"DRAW_CELLS": 0, "FIRST_SAMPLE": 4, "NOISE": 1e-6}.items():
+        monkeypatch.setattr(averaging, name, value)
+    assert effects(fit).equals(exact)
+
+
+@pytest.mark.parametrize("least", [1e-5, 1e-9, 1e-30])
+def test_a_logarithm_has_its_slope_however_near_zero_and_so_has_a_line(least):
+    frame = TABLE.assign(size=np.geomspace(least, 100, len(TABLE)))
+    for formula, factor in (
+        ("real ~ log(size)", (1 / frame["size"]).mean()),
+        ("real ~ log(size + 1)", (1 / (frame["size"] + 1)).mean()),
+    ):
+        fit = invented_fit(formula, frame=frame)
+        agrees(row(effects(fit, frame), "marginal_effect", "size", "per unit"), factor * fit.coefficients[:, 1])
+
+
+@pytest.mark.parametrize(("response", "family"), [("real", "gaussian"), ("count", "poisson")])
+def test_the_slope_of_whole_cycles_is_zero_and_has_no_direction(response, family):
+    frame = TABLE.assign(hour=np.arange(len(TABLE)) % 24 + 1.0)
+    fit = invented_fit(f"{response} ~ sin(2 * pi * hour / 24) + cos(2 * pi * hour / 24)", family, frame=frame)
+    (found,) = effects(fit, frame).query("term == 'hour'").iloc
+    assert found[ENDS].tolist() == [0, 0, 0]
+    assert np.isnan(found.p_increase)
+    assert "cancel" in found.conditions
+
+
+def test_a_predictor_in_the_offset_moves_it_too():
+    fit = invented_fit("count ~ t + offset(log(t))", "poisson")
+    means = fit.likelihood(fit.model.rows).mean()
+    slope = (means * (fit["b_t"][:, None] + 1 / TABLE.t.to_numpy())).mean(axis=1)
+    agrees(row(effects(fit), "marginal_effect", "t", "per unit"), slope)
 
 
 def test_many_levels_are_compared_with_the_reference_alone():
