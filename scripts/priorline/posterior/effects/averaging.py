@@ -15,8 +15,8 @@ from priorline.posterior.fit import Fit
 DRAW_CELLS = 100_000_000  # draws × rows, over all the changed tables of one analysis. Past this, rows are sampled.
 QUADRATURE_COST = 8
 FIRST_SAMPLE = 400
-# As a share of the posterior sd. It widens an interval by 0.13%, a tenth of the Monte Carlo error of 4,000 draws.
-NOISE = 0.05
+# As a share of the posterior sd. It widens an interval by 0.5%, a third of the Monte Carlo error of 4,000 draws.
+NOISE = 0.1
 CANCELLED = 1e-6  # A sum this much smaller than its terms is the rounding and truncation of a central difference.
 ROUNDING = 1e-12  # Likewise, for the difference between two averages.
 

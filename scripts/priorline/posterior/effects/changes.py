@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from priorline.design.naming import effects_variable
-from priorline.design.recipe import Recipe
+from priorline.design.recipe import ModelTerm, Recipe
 from priorline.design.rows import Floats, Ints, Rows
 from priorline.design.tables.dataset import from_frame
 from priorline.errors import UserError
@@ -61,7 +62,7 @@ class Changed:
         total = slopes(fit) @ self.column_sums(weights) + weights @ self.rows.offset
         for effects, group in zip(known_effects(fit, scope), self.rows.groups, strict=False):
             sums = np.stack([np.bincount(group.level, weights * z, effects.shape[1]) for z in group.z.T], axis=1)
-            total += effects.reshape(len(effects), -1) @ sums.ravel()
+            total += np.einsum("slc,lc->s", effects, sums)
         return total
 
 
@@ -100,18 +101,27 @@ class Changer:
         )
         met = {name for term in terms for name in term.predictors} | offsets | sloped
         index, examples = self.distinct(frozenset(name for name in met if np.ndim(values.get(name, [])) > 0))
-        table, step, blocks = with_values(self.frame, values), max(1, BLOCK_CELLS // max(1, self.rows.x.shape[1])), []
+        recipe, taken = (self.recipe, columns) if offsets or sloped else self.narrowed(terms, columns)
+        table, step, blocks = with_values(self.frame, values), max(1, BLOCK_CELLS // (1 + len(recipe.columns))), []
         table = table if len(examples) == len(table) else table.iloc[examples]
         for start in range(0, len(table), step):
-            block = predictor_rows(self.recipe, from_frame(part := table.iloc[start : start + step]))
+            block = predictor_rows(recipe, from_frame(part := table.iloc[start : start + step]))
             if len(block) < len(part):
                 raise UserError("the formula has no value for some rows.")
-            blocks.append([block.x[:, columns], block.offset, *(group.z for group in block.groups if sloped)])
+            blocks.append([block.x[:, taken], block.offset, *(group.z for group in block.groups if sloped)])
         x, offset, *z = map(np.concatenate, zip(*blocks, strict=True))
         rows = replace(self.rows, offset=offset[index]) if offsets else self.rows
         if sloped:
             rows = replace(rows, groups=tuple(replace(g, z=new[index]) for g, new in zip(rows.groups, z, strict=True)))
         return Changed(rows, columns, x, index)
+
+    def narrowed(self, terms: list[ModelTerm], columns: Ints) -> tuple[Recipe, Ints]:
+        """A recipe with these terms, and their places in its matrix. Main effects need no other term beside them."""
+        if not self.recipe.intercept or any(":" in term.label for term in terms):
+            return self.recipe, columns
+        formula = " + ".join(["`.response` ~ 1", *(term.label for term in terms)])
+        names = [self.recipe.columns[column] for column in (0, *columns)]
+        return structs.replace(self.recipe, formula=formula, columns=names, groupings=[]), np.arange(1, len(names))
 
     def distinct(self, names: frozenset[str]) -> tuple[Ints, Ints]:
         """The number of each row's combination of these columns, and the place of one row that has each."""

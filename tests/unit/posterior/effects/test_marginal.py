@@ -175,8 +175,8 @@ def test_sampled_rows_add_little_noise_and_no_bias(formula, family, monkeypatch)
     assert any("partly by sampling" in effect.conditions for effect in sampled)
     for whole, part in zip(exact, sampled, strict=True):
         error = (part.draws - whole.draws) / whole.draws.std()
-        assert error.std() < 0.06
-        assert abs(error.mean()) < 0.015
+        assert error.std() < 0.12
+        assert abs(error.mean()) < 0.02
 
 
 def test_a_sample_that_is_too_noisy_gives_way_to_all_rows(monkeypatch):
