@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 CONFIG = """
 sampler: {chains: 2}
@@ -48,3 +49,28 @@ def test_checks_and_comparisons_run_from_a_config(project):
     refusal = project.run("results/comparisons/unlike/comparison.csv", check=False)
     assert refusal.returncode
     assert 'only "line" has rows 6, 19' in refusal.stdout
+
+
+def test_a_comparison_refits_without_a_row_that_sways_the_fit(project):
+    x = np.append(np.linspace(-1, 1, 29), 40)
+    table = pd.DataFrame({"x": x, "y": np.random.default_rng(1).normal(3 * x), "s": 1})
+    table.to_csv(project.path / "plots.csv", index=False)
+    project.write(
+        """
+        datasets:
+          plots: {path: plots.csv}
+        analyses:
+          line: {data: plots, formula: y | se(s) ~ x, priors: {b: "normal(0, 100)", Intercept: "normal(0, 100)"}}
+          wrong: {data: plots, formula: y | se(s) ~ 1 + offset(x)}
+        comparisons:
+          slope: [wrong, line]
+        """
+    )
+    project.run("results/comparisons/slope/comparison.csv")
+    line = pd.read_csv(project.path / "results/comparisons/slope/comparison.csv").iloc[0]
+    design = np.column_stack([np.ones(30), x])
+    residual = np.eye(30) - design @ np.linalg.pinv(design)
+    left = np.diag(residual)
+    exact = stats.norm.logpdf(residual @ table.y / left, 0, left**-0.5).sum()
+    assert (line.analysis, line.refitted, line.reliable) == ("line", 1, True)
+    assert line.elpd_loo == pytest.approx(exact, abs=0.4)

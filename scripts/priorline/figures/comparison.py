@@ -63,6 +63,7 @@ def comparison(table: pd.DataFrame, width: float) -> p9.ggplot:
         f"By {method} cross-validation. Thick lines reach one standard error of the difference, and thin lines two.",
         f"A model is not clearly worse if its thin line reaches zero, or if it trails by under {SMALL_DIFFERENCE}.",
         "The weights give the mixture of models that predicts best; they are not probabilities.",
-        "An unreliable score puts the differences and weights in doubt." * (not table["reliable"].all()),
+        "An unreliable score never wins, and puts the differences and weights in doubt."
+        * (not table["reliable"].all()),
     ]
     return framed(plot, width, 0.45 * len(table) + 0.3, *notes) + p9.theme(panel_grid_major_y=p9.element_blank())

@@ -208,6 +208,14 @@ def test_the_slope_of_whole_cycles_is_zero_and_has_no_direction(response, family
     assert "cancel" in found.conditions
 
 
+@pytest.mark.parametrize("term", ["f", "C(f, contr.sum)", "C(f, contr.poly)"])
+def test_a_level_has_the_average_of_its_own_coding(term):
+    fit = invented_fit(f"count ~ poly(x, 2) + {term}", "poisson")
+    x = fit.model.rows.x.copy()
+    x[:, 3:] = x[np.argmax(TABLE.f == "c"), 3:]
+    agrees(row(effects(fit), "average", "f", "c"), np.exp(fit.coefficients @ x.T).mean(axis=1))
+
+
 def test_a_predictor_in_the_offset_moves_it_too():
     fit = invented_fit("count ~ t + offset(log(t))", "poisson")
     means = fit.likelihood(fit.model.rows).mean()
