@@ -155,7 +155,7 @@ def conclude(table: pd.DataFrame, members: list[Member], kfold: KFold | None) ->
         if len(worse := rivals[rivals["clearly_worse"]]):
             conclusion += f" Clearly worse: {', '.join(worse['analysis'])}."
     method = "PSIS leave-one-out cross-validation"
-    if refits := table["refitted"].sum():
+    if refits := int(table["refitted"].sum()):
         method += f", with {counted(refits, 'exact refit')} where Pareto k was high"
     if kfold:
         method = f"{kfold.folds}-fold cross-validation" + f", leaving out whole groups of {kfold.group}" * bool(

@@ -13,7 +13,7 @@ from priorline.errors import UserError, listing
 from priorline.plan.schema.kfold import KFold
 from priorline.posterior.fit import Fit
 from priorline.posterior.held_out import alone, company, in_company
-from priorline.posterior.loo import Loo, standard_error
+from priorline.posterior.loo import SWAY, Loo, standard_error
 from priorline.posterior.psis import log_mean_exp
 from priorline.posterior.subset import renumbered, restricted
 from priorline.store.draws import Draws
@@ -114,8 +114,13 @@ def mean_density(log_density: Floats) -> Floats:
 
 
 def worth_refitting(loo: Loo) -> Ints:
-    """The places of the rows with a high Pareto k, if there are few. For more, K-fold is cheaper."""
-    return loo.high if len(loo.high) <= MOST_REFITS else loo.high[:0]
+    """The places of the rows with a high Pareto k, if there are few. For more, K-fold is cheaper.
+
+    Spare refits go to rows that sway the fit much, whose k may have come out just under the limit by chance.
+    """
+    doubtful = np.setdiff1d(np.flatnonzero((loo.pareto_k > SWAY) & (loo.p_loo > SWAY)), loo.integrated)
+    places = np.union1d(loo.high, doubtful)
+    return places[np.argsort(-loo.pareto_k[places], kind="stable")][: MOST_REFITS * (len(loo.high) <= MOST_REFITS)]
 
 
 def refit_rows(

@@ -18,7 +18,7 @@ from priorline.store.files import atomic
 # In draws × rows. Past these, R² and the integrals use a share of the draws.
 R2_CELLS, INTEGRAL_CELLS, FEWEST_DRAWS = 20_000_000, 400_000, 400
 MOST_ROWS_NAMED = 100
-SWAY = 0.5  # A Pareto k, or a row's own p_loo, above which its effects are integrated out.
+SWAY = 0.5  # A Pareto k, or a row's own p_loo, above which importance sampling may flatter it.
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def integrate_normal(log_density: LogDensity, root: Floats) -> tuple[Floats, Flo
         for precision in (0.01, 1):
             peak, axes, scales = climb(at, peak, width, precision)
             width = difference_width(scales, width)
-        log_mean, error = np.full(width.shape, np.inf), np.full(width.shape[1], np.inf)
+        log_mean, error = np.full(width.shape, np.inf), np.full(root.shape[1], np.inf)
         for rule in rules(times(axes.swapaxes(-1, -2), peak), scales):
             total = np.full(width.shape, -np.inf)
             for node, log_weight in rule:

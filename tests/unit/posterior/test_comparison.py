@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,6 +70,14 @@ def test_an_unreliable_score_keeps_its_numbers_and_never_wins():
 @pytest.mark.parametrize(("p_loo", "winner"), [(0.02, "a"), (8, None)])
 def test_an_unreliable_score_loses_only_if_its_score_within_the_sample_would(p_loo, winner):
     assert concluded(member("a", np.zeros(100)), member("b", NOISE - 0.5, high=5, p_loo=p_loo)).winner == winner
+
+
+def test_refits_are_counted_and_make_a_score_reliable():
+    leader = member("a", np.zeros(100), high=2)
+    loo = replace(leader.loo.rescored(np.arange(2), np.full(2, -1.0), np.zeros(2)), refitted=np.arange(2))
+    words = concluded(replace(leader, loo=loo), member("b", NOISE - 3))
+    assert (words.winner, words.reliable) == ("a", True)
+    assert "2 exact refits" in words.method
 
 
 def test_a_fit_that_did_not_converge_decides_nothing():
