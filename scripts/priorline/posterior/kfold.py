@@ -20,6 +20,7 @@ from priorline.store.draws import Draws
 from priorline.store.files import atomic
 
 MOST_REFITS = 10
+LEAST_K = 0.3  # A row whose true Pareto k is near 1 can show as little as 0.45.
 LARGEST_ERROR, INTEGRAL_DRAWS = 0.1, 1000  # A noisier score is made again, with more effects integrated out.
 
 
@@ -116,9 +117,9 @@ def mean_density(log_density: Floats) -> Floats:
 def worth_refitting(loo: Loo) -> Ints:
     """The places of the rows with a high Pareto k, if there are few. For more, K-fold is cheaper.
 
-    Spare refits go to rows that sway the fit much, whose k may have come out just under the limit by chance.
+    Spare refits go to rows that sway the fit much, whose k may have come out under the limit by chance.
     """
-    doubtful = np.setdiff1d(np.flatnonzero((loo.pareto_k > SWAY) & (loo.p_loo > SWAY)), loo.integrated)
+    doubtful = np.setdiff1d(np.flatnonzero((loo.pareto_k > LEAST_K) & (loo.p_loo > SWAY)), loo.integrated)
     places = np.union1d(loo.high, doubtful)
     return places[np.argsort(-loo.pareto_k[places], kind="stable")][: MOST_REFITS * (len(loo.high) <= MOST_REFITS)]
 
