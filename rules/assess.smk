@@ -131,10 +131,10 @@ rule refit_rows:
         analysis=one_of(plan.having("formula")),
     threads: lambda w: plan.analysis(w.analysis).sampler.chains
     params:
-        fingerprint=fingerprint("assess/refit_rows", lambda w: refit_settings(plan, w.analysis, "refit")),
+        step=step("assess/refit_rows", lambda w: refit_settings(plan, w.analysis, "refit")),
     shell:
-        "{STEP}/assess/refit_rows.py --model {input.model:q} --pointwise {input.pointwise:q}"
-        " --refitted {output.refitted:q} --threads {threads} --log {log:q} <<< {params.fingerprint:q}"
+        "{params.step} --model {input.model:q} --pointwise {input.pointwise:q}"
+        " --refitted {output.refitted:q} --threads {threads} --log {log:q}"
 
 
 rule compare:
