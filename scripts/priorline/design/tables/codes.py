@@ -1,5 +1,6 @@
 """Columns that name categories or groups. They are their text, so that 1.1 and 1.10 stay apart."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable
@@ -156,9 +157,10 @@ def check_labels(values: pd.Series, labels: dict[float, str]) -> None:
 
 
 def doubt(name: object, found: str, cells: str, kind: str) -> UserError:
+    key = name if str(name).isidentifier() else json.dumps(name, ensure_ascii=False)
     return UserError(
         f'the column "{name}" may mark missing values with {found}. If so, give the dataset '
-        f"`missing: {{{name}: [{cells}]}}`. To keep them as {kind}, give it `missing: {{{name}: []}}`."
+        f"`missing: {{{key}: [{cells}]}}`. To keep them as {kind}, give it `missing: {{{key}: []}}`."
     )
 
 
