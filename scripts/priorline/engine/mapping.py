@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from priorline.design.audit import Audit
-from priorline.design.columns import Columns
+from priorline.design.columns import Columns, with_roles
 from priorline.design.formula import Formula, read_formula
 from priorline.design.language import syntax
 from priorline.design.language.evaluation import Evaluator
@@ -55,7 +55,10 @@ class Mapping:
     def columns(self) -> Columns:
         if self.table is None:
             raise UserError("this is not a number. To read columns, name a dataset under `data`.")
-        return Columns(self.table)
+        grouped = {text for function, text in self.expressions.values() if function in ("index", "nlevels")}
+        others = " ".join(text for function, text in self.expressions.values() if function in ("", "slopes"))
+        alone = [name for name in grouped if not re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", others)]
+        return Columns(with_roles(self.table, [], map(syntax.name, alone)))
 
     @cached_property
     def expressions(self) -> dict[str, tuple[str, str]]:

@@ -130,7 +130,8 @@ def echo(table: Table, recipe: Recipe, taken: set[str]) -> pd.DataFrame:
     """The new data's own columns, so that a row can be recognised. One with the name of a result gives way."""
     given = table.frame.loc[:, ~table.frame.columns.duplicated()].copy()
     for name in needed_columns(recipe, table):
-        given[name] = table.column(name)
+        if table.column(name).attrs.get("unit") not in ("days", "seconds"):  # A date stays legible.
+            given[name] = table.column(name)
     given.columns = [f"{name} (data)" if name in taken else name for name in given.columns]
     return given.rename_axis("row").reset_index()
 

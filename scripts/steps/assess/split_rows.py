@@ -7,6 +7,7 @@ import pandas as pd
 
 from priorline.design.model import load_model
 from priorline.design.tables.dataset import check_known, load_dataset
+from priorline.design.tables.reading import ColumnType
 from priorline.plan.schema.dataset import Dataset
 from priorline.plan.schema.kfold import KFold
 from priorline.posterior.kfold import assign_folds, units_of
@@ -20,7 +21,7 @@ def main(model: Path, folds: Path, kfold: KFold, seed: int, path: Path, dataset:
     if kfold.group:  # From the dataset, since the formula need not use it.
         table = load_dataset(path, dataset)
         check_known(kfold.group, table.names, "kfold.group: ")
-        units = units_of(table.column(kfold.group).loc[numbers])
+        units = units_of(table.read_as({kfold.group: ColumnType(role="group")}).column(kfold.group).loc[numbers])
     write_csv(folds, pd.DataFrame({"row": numbers, "unit": units, "fold": assign_folds(units, kfold, seed)}))
 
 

@@ -21,6 +21,7 @@ from priorline.errors import UserError, listing, suggest
 from priorline.plan.schema.dataset import Dataset
 from priorline.runtime.step import terminal
 
+QUOTED = re.compile(r"""(["'])(.+?)\1""")
 LONG_MATCH = re.compile(r"(==|!=|%in%)[^&|]*\d{16}")  # A filter that picks long identifiers.
 
 
@@ -102,8 +103,8 @@ class Source:
         frame, summaries = self.cases, self.cells.frame.index.difference(self.cases.index)
         try:
             kept = self.filtered(frame)
-        except NoRows:  # The filter may ask for the subtotals themselves.
-            if not len(summaries):
+        except NoRows:  # The filter may name the subtotals themselves.
+            if not (len(summaries) and QUOTED.search(self.dataset.filter or "")):
                 raise
             frame, summaries = self.cells.frame, summaries[:0]
             kept = self.filtered(frame)
@@ -187,7 +188,7 @@ class Source:
     def filter_column(self, column: pd.Series, _: ColumnType = UNREAD) -> pd.Series:
         """The filter comes before `factors`, so `year > 2010` compares numbers. Text that it quotes is text."""
         column, declared = self.present(column), self.is_factor(column.name)
-        quotes = re.findall(r"""(["'])(.+?)\1""", self.dataset.filter or "")
+        quotes = QUOTED.findall(self.dataset.filter or "")
         named = pd.Series([text for _, text in quotes], dtype="str")
         named = named[named.isin(column.astype("str"))] if len(named) else named
         spelt = (is_number(named) & ~named.str.fullmatch(codes.AS_PRINTED)).any()

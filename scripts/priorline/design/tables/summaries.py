@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -70,6 +71,7 @@ def search(values: np.ndarray, words: list[pd.Series], lines: np.ndarray, rows: 
     labels = [np.array(column.array[rows[-MOST_ROWS:]].astype("str").fillna(""), object) for column in words]
     if len(rows) <= MOST_ROWS:
         yield from (rows[chosen] for chosen in subtotals(values, labels) if agree(values, chosen, BY_CHANCE))
+        yield from (rows[at[chosen]] for at, chosen in by_group(labels) if agree(values[at], chosen, BY_CHANCE))
     sums, sizes = np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0)
     for count in range(1, min(FOOT_ROWS, len(rows) - 2) + 1):
         foot = values[-count:]
@@ -97,6 +99,25 @@ def subtotals(values: np.ndarray, labels: list[np.ndarray]) -> Iterator[np.ndarr
     for chosen in {mark.tobytes(): mark for mark in marks if mark[-1] and not mark[0]}.values():
         if np.diff(chosen).sum() > 1:
             yield chosen
+
+
+def by_group(labels: list[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Where the last rows name each group alike: an order in which they follow their groups, and their places in it."""
+    for cells in labels:
+        groups = [label for label, count in Counter(cells).items() if label and count > 3]
+        if not 1 < len(groups) <= FOOT_ROWS:
+            continue
+        own = pd.Index(groups).get_indexer(cells)
+        for at in range(max(0, len(cells) - 3 * len(groups) - 1), len(cells)):
+            if own[at] < 0:  # As in "Mean north".
+                said = f" {' '.join(column[at] for column in labels)} "
+                own[at] = next((place for place, group in enumerate(groups) if f" {group} " in said), -1)
+        for each, end in product((3, 2, 1), (len(cells), len(cells) - 1)):  # A grand total may come last.
+            start = end - each * len(groups)
+            if start > 0 and sorted(own[start:end]) == sorted(list(range(len(groups))) * each):
+                order = np.argsort(own[:end], kind="stable")[(own[:end] < 0).sum() :]
+                if order[0] < start:
+                    yield order, order >= start
 
 
 def stands_out(others: np.ndarray, label: str) -> bool:

@@ -31,6 +31,8 @@ LAYOUTS = {
     "a mean that looks like a case": [CASES, row("mean", site="west", plot="p24")],
     "mean and sd": [CASES, row("mean", plot="MW"), row("std", plot="Streuung")],
     "many statistics": [CASES, *(row(name, plot=name) for name in ("count", "mean", "std", "min", "median", "max"))],
+    "each site's mean at the end": [CASES, *blocks(lambda site, cases: [row("mean", cases, plot=f"Moyenne {site}")])],
+    "each site's sum, and theirs": [CASES, *blocks(lambda site, cases: [row("sum", cases, site=site)]), row("sum")],
     "a total on top": [row("sum", site="World"), CASES],
     "subtotals": blocks(lambda site, cases: [cases, row("sum", cases, site=site, plot="Σ")]),
     "named subtotals and a total": [
