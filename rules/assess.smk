@@ -155,6 +155,7 @@ rule compare:
             lambda w: {
                 "analyses": plan.config.comparisons[w.comparison],
                 "kfold": comparison_kfold(plan, w.comparison),
+                "loo": loo_scores(plan, w.comparison),
             },
         ),
     shell:
