@@ -82,10 +82,9 @@ def in_company(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Blo
 def given_neighbours(fit: Fit, rows: Rows, lone: np.ndarray, g: int) -> tuple[Floats, np.ndarray]:
     """p(row | neighbours) = ∫ p(row, neighbours | effects) p(effects) / ∫ p(neighbours | effects) p(effects)"""
     fitted, group = fit.model.rows, rows.groups[g]
-    members = [
-        np.flatnonzero((fitted.groups[g].level == level) & (fitted.number != number))
-        for level, number in zip(group.level, rows.number, strict=True)
-    ]
+    near = np.flatnonzero(np.isin(fitted.groups[g].level, group.level))
+    levels, numbers = fitted.groups[g].level[near], fitted.number[near]
+    members = [near[(levels == level) & (numbers != own)] for level, own in zip(group.level, rows.number, strict=True)]
     neighbours, counts = fitted[np.concatenate(members)], np.array([len(places) for places in members])
     elsewhere, size = (np.arange(len(lone)) != g)[:, None], group.z.shape[1]
     of_neighbours, of_row = shifted(fit, neighbours, elsewhere), shifted(fit, rows, elsewhere & ~lone)
