@@ -73,6 +73,9 @@ def spread(replicates: Replicates, analysis: str) -> Check | None:
         return Check("spread", "pass", *number, "The spread of the residuals changes with no predictor.")
     name = ["the predicted value", *model.recipe.columns][varying[j]]
     brief = f"the spread {'grows' if correlation > 0 else 'shrinks'} with {name}"
+    if is_curve(name):  # One column of a basis has no direction that a user knows.
+        term = next(term for term in model.recipe.terms if varying[j] - 1 in term.columns)
+        brief = f"the spread changes with {' and '.join(term.predictors)}"
     message = (
         f"T{brief[1:]} (correlation {correlation:.2f}) in a way that the model lacks, "
         "so intervals are too wide for some rows and too narrow for others."
