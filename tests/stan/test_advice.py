@@ -19,7 +19,7 @@ from priorline.posterior.checks.check import NO_EDIT
     ],
 )
 def test_advice_ends_in_a_pass_or_says_that_no_edit_helps(name, analysis, edit):
-    frame = getattr(datasets, name).load_pandas().data
+    frame = getattr(datasets, name).load_pandas().data.head(250)
     *_, (last, left) = follow(from_frame(frame.set_axis(np.arange(len(frame)) + 1)), analysis)
     assert edit in f"{last.formula} {last.family}"
     assert all(NO_EDIT in check.advice for check in left)

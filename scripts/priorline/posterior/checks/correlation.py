@@ -68,7 +68,8 @@ def cluster_patterns(residual: Floats, columns: list[Column]) -> list[Pattern]:
 def by_level(residual: Floats, column: Column) -> Pattern:
     """A number that only goes with the response is a predictor that was left out, and no grouping.
 
-    So the pattern must outlast the removal of its trend, and rows one level apart must not be nearly as alike.
+    So a quarter of the pattern must outlast the removal of its trend, and rows one level apart must be far
+    less alike than those of one level.
     """
     whole = clustered(residual, column.rank)
     if whole.z <= 0 or column.values is None:
@@ -76,7 +77,8 @@ def by_level(residual: Floats, column: Column) -> Pattern:
     rest, known = residual - column.trend(residual), column.rank >= 0
     beyond, sums = clustered(rest, column.rank), np.bincount(column.rank[known], rest[known])
     neighbours = sums[1:] @ sums[:-1] / (column.sizes[1:] @ column.sizes[:-1])
-    if neighbours > beyond.correlation * rest.var() / 2 and not (column.dated or "id" in column.words):
+    smooth = beyond.correlation * rest.var() < max(2 * neighbours, whole.correlation * residual.var() / 4)
+    if smooth and not (column.dated or "id" in column.words):
         return Pattern(0, 0, 1)
     return replace(beyond, z=min(whole.z, beyond.z + 1))  # The trend also takes its share of true differences.
 

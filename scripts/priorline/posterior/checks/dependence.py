@@ -98,7 +98,7 @@ def serial_finding(pattern: Pattern, residual: Floats, usage: Usage, analysis: s
         advice = f'{edit} the formula of "{analysis}". It competes with predictors that change slowly, as it should.'
     else:
         advice = (
-            f"{NO_EDIT} Errors that correlate in time cannot be modelled yet. Average the rows over longer periods, "
+            f"{NO_EDIT} Errors that correlate in time or space cannot be modelled. Average neighbouring rows, "
             "or report the intervals as too narrow."
         )
     if not (pattern.column and pattern.column.is_time):
