@@ -45,6 +45,7 @@ rule prepare:
     output:
         model="results/work/{analysis}/model.npz",
         table="results/work/{analysis}/table.parquet",
+        extract="results/work/{analysis}/extract.parquet",
         audit="results/analyses/{analysis}/audit.json",
     log:
         "results/logs/{analysis}/prepare.log",
@@ -53,7 +54,8 @@ rule prepare:
     params:
         step=step("fit/prepare", lambda w: plan.model(w.analysis)),
     shell:
-        "{params.step} --model {output.model:q} --table {output.table:q} --audit {output.audit:q} --log {log:q}"
+        "{params.step} --model {output.model:q} --table {output.table:q} --audit {output.audit:q}"
+        " --extract {output.extract:q} --log {log:q}"
 
 
 rule compile:
@@ -80,6 +82,7 @@ rule sample:
     """Posterior draws and their summary. The fit is stored as a version, or found among the stored ones."""
     input:
         model=rules.prepare.output.model,
+        extract=rules.prepare.output.extract,
         program=lambda w: plan.program_input(w.analysis),
     output:
         posterior="results/analyses/{analysis}/posterior.nc",
@@ -94,7 +97,7 @@ rule sample:
         step=step("fit/sample", lambda w: plan.sampling(w.analysis)),
     shell:
         "{params.step} --model {input.model:q} --posterior {output.posterior:q} --summary {output.summary:q}"
-        " --manifest {output.manifest:q} --threads {threads} --log {log:q}"
+        " --extract {input.extract:q} --manifest {output.manifest:q} --threads {threads} --log {log:q}"
 
 
 include: "rules/programs.smk"

@@ -46,6 +46,7 @@ rule prepare_program:
     output:
         data="results/work/{analysis}/data.json",
         observations="results/work/{analysis}/observed.npz",
+        extract="results/work/{analysis}/extract.parquet",
         mapping="results/analyses/{analysis}/mapping.json",
     log:
         "results/logs/{analysis}/prepare.log",
@@ -55,7 +56,7 @@ rule prepare_program:
         step=step("programs/prepare_program", lambda w: plan.model(w.analysis)),
     shell:
         "{params.step} --interface {input.interface:q} --data {output.data:q}"
-        " --observations {output.observations:q} --mapping {output.mapping:q} --log {log:q}"
+        " --observations {output.observations:q} --mapping {output.mapping:q} --extract {output.extract:q} --log {log:q}"
 
 
 rule sample_program:
@@ -63,6 +64,7 @@ rule sample_program:
     input:
         interface=of_program("interface.json"),
         data=rules.prepare_program.output.data,
+        extract=rules.prepare_program.output.extract,
         program=lambda w: plan.program_input(w.analysis),
     output:
         posterior="results/analyses/{analysis}/posterior.nc",
@@ -76,7 +78,7 @@ rule sample_program:
     params:
         step=step("programs/sample_program", lambda w: plan.sampling(w.analysis)),
     shell:
-        "{params.step} --interface {input.interface:q} --data {input.data:q}"
+        "{params.step} --interface {input.interface:q} --data {input.data:q} --extract {input.extract:q}"
         " --posterior {output.posterior:q} --summary {output.summary:q} --manifest {output.manifest:q}"
         " --threads {threads} --log {log:q}"
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import pandas as pd
 from plotnine import ggplot
 
 import priorline
@@ -53,6 +54,31 @@ def test_a_version_of_format_1_comes_back_after_everything_has_changed(tmp_path,
     assert "Remove `version`" in call(tmp_path, "run", SUMMARY, status=1)
 
 
+def test_a_version_keeps_only_what_its_model_reads_and_comes_back_from_that(tmp_path):
+    project, table = tmp_path / "project", tmp_path / "home of alice" / "survey.csv"
+    (project / "config").mkdir(parents=True)
+    table.parent.mkdir()
+    rows = pd.read_csv(ROOT / "data/attitude.csv")
+    rows.assign(name=[f"Person {i}" for i in rows.index], wave=rows.index % 2).to_csv(table, index=False)
+    analysis = {"data": "d", "formula": "rating ~ scale(moans)", "by": "wave", "sampler": {"chains": 2, "draws": 200}}
+    dataset = {"path": str(table), "rename": {"complaints": "moans"}, "filter": "raises > 50"}
+    (project / "config/config.yaml").write_text(json.dumps({"datasets": {"d": dataset}, "analyses": {"a": analysis}}))
+    summary = project / "results/analyses/a.1/summary.csv"
+    call(project, "run", summary.relative_to(project))
+    first, (version,) = summary.read_bytes(), project.glob("results/versions/a.1/*/")
+    (kept,) = project.glob("results/versions/_inputs/*")
+    expected = rows.query("raises > 50 and index % 2 == 1")[["rating", "complaints"]]
+    assert pd.read_parquet(kept).to_numpy().tolist() == expected.to_numpy().tolist()
+    assert not any(b"alice" in path.read_bytes() for path in version.iterdir())
+
+    table.write_text(table.read_text().replace("\n63,64,", "\n36,64,"))
+    call(project, "run", summary.relative_to(project))
+    assert "rating: 1 cell changed (row 3: 63 → 36)" in call(project, "diff", "a.1")
+    assert "identical" in call(project, "verify", "a.1", version.name, "--refit")
+    call(project, "restore", "a.1", version.name)
+    assert summary.read_bytes() == first
+
+
 def test_fit_goes_from_a_file_to_a_verdict(tmp_path):
     shutil.copyfile(ROOT / "data/attitude.csv", tmp_path / "my survey.csv")
     said = call(tmp_path, "fit", "my survey.csv", "rating ~ complaints")
@@ -74,7 +100,7 @@ def test_the_documented_module_follows_the_table_that_a_lab_makes(tmp_path):
         call(tmp_path, *words, program="snakemake")
         manifest = json.loads((tmp_path / "results/analyses/ratings/manifest.json").read_text())
         kept = tmp_path / "results/versions/_inputs" / manifest["inputs"]["tidy.csv"]
-        assert len(kept.read_text().splitlines()) == len(rows)
+        assert len(pd.read_parquet(kept)) == len(rows) - 1
     assert "Nothing to be done" in call(tmp_path, *words, program="snakemake")
 
 

@@ -5,10 +5,13 @@ from pathlib import Path
 from priorline.cli.editing import Plain, read_config, rewritten
 from priorline.cli.fitting import prepared, unused
 from priorline.cli.trials import keep_config, try_config
+from priorline.cli.verifying import misfit
 from priorline.engine.pinning import differing_priors
+from priorline.errors import UserError
 from priorline.plan.loading import convert
+from priorline.plan.paths import RESTORED
 from priorline.plan.programs import stored_layout
-from priorline.plan.project import Plan
+from priorline.plan.project import Plan, content
 from priorline.plan.schema.config import FORMULA_KEYS, Config
 from priorline.plan.schema.dataset import Dataset
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER, Sampler
@@ -23,11 +26,14 @@ DECISIVE = ("data", "formula", "family", "link", "priors", "sampler", "seed", "i
 
 def restore(name: str, version: str, configfile: Path, cores: str) -> int:
     stored = whole(find_version(name, version))
+    # Writing the stored defaults into the config would hide that they come from other data.
+    if fault := misfit(stored, cores, lambda found: found.numbers and found.defaults):
+        raise UserError(f"{fault} It is not restored. Its files are in {stored.folder}.")
     original, current = read_config(configfile)
     wanted, folder = with_version(current, stored)
     if folder:
         stored.copy_inputs(folder)
-        print(f"The files that it was fitted to are copied to {folder}. Your own are untouched.")
+        print(f"What it was fitted to is copied to {folder}. Your own are untouched.")
     changed = rewritten(original, with_stored_defaults(wanted, stored))
     if original and changed != original:
         keep_config(configfile, original, "restore")
@@ -49,11 +55,12 @@ def restore(name: str, version: str, configfile: Path, cores: str) -> int:
 def with_version(current: Plain, version: Version) -> tuple[Plain, Path | None]:
     """The config with this version pinned, and where its inputs must go if the user's own files have changed."""
     datasets, analyses = (dict(current.get(section) or {}) for section in ("datasets", "analyses"))
-    config, folder = version.config, None
-    if not inputs_in_place(version):
-        start = Path("data/restored") / f"{version.analysis}-{version.id}"
+    config, folder = relocated(version, current), None
+    if not inputs_in_place(version, config):
+        copies = {version.copy_name(name): file.name.partition(".")[0] for name, file in version.inputs.items()}
         folder = first_free(
-            start, lambda path: all(is_copy(path / name, file) for name, file in version.inputs.items())
+            RESTORED / f"{version.analysis}-{version.id}",
+            lambda path: all(holds(path / name, held) for name, held in copies.items()),
         )
         config = version.config_in(folder)
     own = config["analyses"][version.analysis]
@@ -87,19 +94,24 @@ def with_stored_defaults(config: Plain, version: Version) -> Plain:
     )
 
 
-def inputs_in_place(version: Version) -> bool:
-    """Whether every input is still where the version's config says, with the same content."""
-    config = version.config
+def relocated(version: Version, current: Plain) -> Plain:
+    """The version's config, with the present config's paths for the same files, since it keeps none from outside."""
+    config, originals = version.config, version.manifest.originals
+    for section, key in file_entries(config):
+        wanted = originals.get(version.input_name(section, key) or "", "")
+        paths = [section[key], *(other[key] for other, same in file_entries(current) if same == key)]
+        section[key] = next((path for path in paths if holds(Path(path).expanduser(), wanted)), section[key])
+    return config
+
+
+def file_entries(config: Plain) -> list[tuple[Plain, str]]:
+    sections = (section for part in ("datasets", "analyses") for section in (config.get(part) or {}).values())
+    return [(section, key) for section in sections for key in FILE_KEYS if isinstance(section.get(key), str)]
+
+
+def inputs_in_place(version: Version, config: Plain) -> bool:
+    """Whether each of the user's files is where `config` says, with the content that was fitted."""
     own = config["analyses"][version.analysis]
-    places = stored_layout(Path(own["stan"]).expanduser()) if "stan" in own else {}
-    places |= {
-        version.input_name(section, key) or "": Path(section[key]).expanduser()
-        for section in (*config.get("datasets", {}).values(), *config["analyses"].values())
-        for key in FILE_KEYS
-        if isinstance(section.get(key), str)
-    }
-    return all(name in places and is_copy(places[name], stored) for name, stored in version.inputs.items())
-
-
-def is_copy(path: Path, stored: Path) -> bool:
-    return holds(path, stored.name.partition(".")[0])
+    paths = [Path(section[key]).expanduser() for section, key in file_entries(config)]
+    paths += stored_layout(Path(own["stan"]).expanduser()).values() if "stan" in own else []
+    return sorted(version.manifest.originals.values()) == sorted(content(str(path)) or "" for path in set(paths))

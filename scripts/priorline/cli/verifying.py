@@ -1,9 +1,12 @@
 """`priorline verify`."""
 
+import sys
 import tempfile
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from priorline.cli.belonging import Mismatch, mismatch
 from priorline.cli.printing import counted
 from priorline.cli.trials import run_workflow, scratch_project
 from priorline.errors import UserError, listing
@@ -23,6 +26,8 @@ def verify(name: str | None, version: str | None, refit: bool, cores: str) -> in
         chosen = find_version(analysis, version)
         versions = [chosen] if version else list(stored_versions(analysis))
         faults = [line for each in versions for line in fit_faults(each, intact) + output_faults(each)]
+        whole = [each for each in versions if not fit_faults(each, intact)]
+        faults += filter(None, (misfit(each, cores, lambda found: found.numbers or found.defaults) for each in whole))
         faults += [] if version or fit_faults(chosen, intact) else copy_faults(chosen)
         state = counted(len(set(faults)), "fault") if faults else "every file is intact"
         print(f"{analysis}: {counted(len(versions), 'version')}, {state}", *dict.fromkeys(faults), sep="\n  ")
@@ -37,6 +42,17 @@ def verify(name: str | None, version: str | None, refit: bool, cores: str) -> in
     if not sound:
         print("\nVerification failed.")
     return int(not sound)
+
+
+def misfit(version: Version, cores: str, is_doubtful: Callable[[Mismatch], bool]) -> str | None:
+    """Why a whole version's draws do not belong to its config."""
+    found = mismatch(version)
+    reason = found.certain
+    if not reason and is_doubtful(found):
+        print(f"{version.id} gives other numbers here than it was fitted to, so it is sampled again.", file=sys.stderr)
+        agrees, finding = reproduce(version, cores)
+        reason = "" if agrees else f"when its config and table are sampled again, {finding}"
+    return f"Version {version.id} does not fit its config: {reason}" if reason else None
 
 
 def copy_faults(version: Version) -> list[str]:

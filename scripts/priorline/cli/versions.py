@@ -96,6 +96,11 @@ def data_changes(old: Version, new: Version) -> list[str]:
         return [*files, f"the tables cannot be compared: {error}"]
     if before is None or after is None:
         return files
+    # An extract has only the columns that its formula reads, so another formula is no change of the table.
+    if old.manifest.extracted or new.manifest.extracted:
+        shared = before.columns.intersection(after.columns)
+        if not (files and old.manifest.extracted and new.manifest.extracted):
+            before, after = before[shared], after[shared]
     return files + (table_changes(before, after) or ["the analysis sees the same rows and columns"] * bool(files))
 
 
@@ -109,7 +114,8 @@ def analysed_table(version: Version) -> "pd.DataFrame | None":
     dataset = config.get("datasets", {}).get(config["analyses"][version.analysis].get("data"))
     if not dataset or not (file := version.input_name(dataset, "path")):
         return None
-    table = load_dataset(version.inputs[file], convert(dataset, Dataset))
+    reading = Dataset(path=file) if file in version.manifest.extracted else convert(dataset, Dataset)
+    table = load_dataset(version.inputs[file], reading)
     columns = {}
     for name in table.names:
         try:

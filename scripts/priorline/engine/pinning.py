@@ -26,9 +26,11 @@ def check_pin(folder: Path, identity: dict[str, Any], config: bytes, inputs: dic
         )
     version = Version(folder)
     old, new = version.manifest.identity, msgspec.to_builtins(identity)
-    same_files = contents(inputs) == contents(version.manifest.inputs)
-    differing = [key for key in old if key in new and key not in (*MEANS, "priors") and not equal(old[key], new[key])]
-    if "data" in differing and same_files and recipe(version.config) == recipe(parse_yaml(config)):
+    # The files are the user's own, or the copies that `restore` makes, whose config has no more to do to a table.
+    own_files = contents(inputs) == contents(version.manifest.originals)
+    same_files = own_files or contents(inputs) == contents(version.manifest.inputs)
+    made_by, differing = version.config if own_files else version.config_in(Path()), differing_parts(old, new)
+    if "data" in differing and same_files and recipe(made_by) == recipe(parse_yaml(config)):
         differing.remove("data")  # Another processor or release rounds `scale` and `poly` differently.
         terminal.warning("the pinned fit was made by a machine or release that got other numbers from the same table")
     if "family" not in old and not same_files:
@@ -43,6 +45,11 @@ def check_pin(folder: Path, identity: dict[str, Any], config: bytes, inputs: dic
         )
     if any(not equal(old.get(key), new.get(key)) for key in ("sampler", "seed")):
         terminal.warning("the pinned fit has another `sampler` or `seed`. The config's apply once you remove `version`")
+
+
+def differing_parts(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """Of two identities, as far as they describe the model and are not its priors."""
+    return [key for key in old if key in new and key not in (*MEANS, "priors") and not equal(old[key], new[key])]
 
 
 def equal(one: Any, other: Any) -> bool:

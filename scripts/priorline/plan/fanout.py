@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 from priorline.errors import UserError, listing
 from priorline.plan.digests import digest
 from priorline.plan.figures import drawing
+from priorline.plan.paths import RESTORED
 from priorline.plan.project import Plan
 from priorline.plan.schema.config import Analysis, Config
 from priorline.plan.schema.dataset import Dataset
@@ -156,7 +157,9 @@ def check_free(
     for member, own in members.items():
         if name := taken.get(member.casefold()):
             other = others[name]
-            same_rows = other.data and datasets[other.data].filter == tables[own.data or ""].filter
+            rows = datasets.get(other.data or "")
+            restored = rows and (rows.path or "").startswith(f"{RESTORED}/{member}-")  # A table of its rows alone.
+            same_rows = rows and (restored or rows.filter == tables[own.data or ""].filter)
             if name != member or other.by or not same_rows:
                 raise UserError(f'the fit "{member}" would share its folder with the analysis "{name}". Rename one.')
 

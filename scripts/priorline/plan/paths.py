@@ -12,6 +12,7 @@ STAN = WORKFLOW / "stan"
 
 CONFIG = Path("config/config.yaml")
 CONFIG_KEY = "config_file"  # Under Snakemake's --config, names another file.
+RESTORED = Path("data/restored")
 RESULTS = Path("results")
 VERSIONS = RESULTS / "versions"
 DOWNLOADS = RESULTS / "downloads"
@@ -25,6 +26,18 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("PRIORLINE_CACHE") or user_cache_path("priorline")).expanduser().absolute()
+
+
+def public_address(url: str) -> str:
+    """Without the password or the access token that an address may carry."""
+    scheme, _, rest = url.partition("?")[0].partition("://")
+    host, slash, path = rest.partition("/")
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+
+
+def public_path(path: str, stand_in: str) -> str:
+    """A path that leads out of the project may tell who its user is, and means nothing on another machine."""
+    return stand_in if path.startswith(("/", "~")) or ".." in Path(path).parts else path
 
 
 def family_program(family: str) -> Path:

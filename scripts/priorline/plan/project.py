@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 from msgspec import structs
 
 from priorline.plan.digests import digest, file_digest, stan_digest
-from priorline.plan.paths import family_program
+from priorline.plan.paths import family_program, public_address, public_path
 from priorline.plan.programs import program_name, program_path, readable_sources, stored_layout
 from priorline.plan.schema.config import Analysis, Config
+from priorline.plan.schema.dataset import Dataset
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER
 from priorline.plan.toolchain import chosen_toolchain
 
@@ -120,9 +121,13 @@ class Plan:
         asked = {key: getattr(analysis, key) for key in MODEL_KEYS} if analysis.formula else analysis.program_keys()
         own = asked | {"data": analysis.data, "sampler": analysis.sampler}
         own["priors"] = {key: prior.spelt() for key, prior in analysis.priors.items()}
+        for key, folder in (("stan", "stan"), ("stan_data", "data")):
+            if isinstance(path := own.get(key), str):
+                stored = (stored for stored, file, _ in self.files(name) if Path(file) == Path(path).expanduser())
+                own[key] = public_path(path, f"{folder}/{next(stored, Path(path).name)}")
         config = {
             "seed": self.given_seed(name),
-            "datasets": {analysis.data: self.config.datasets[analysis.data]} if analysis.data else {},
+            "datasets": {analysis.data: public_dataset(self.config.datasets[analysis.data])} if analysis.data else {},
             "analyses": {name: own},
         }
         settings = {"name": name, "seed": self.seed(name), "sampler": analysis.sampler, "interval": analysis.interval}
@@ -131,6 +136,12 @@ class Plan:
             return settings | {"asked": asked, "files": self.files(name), "toolchain": chosen_toolchain()}
         assert analysis.data
         return settings | self.source(analysis.data) | self.program(analysis.family)
+
+
+def public_dataset(dataset: Dataset) -> Dataset:
+    if dataset.path:
+        return structs.replace(dataset, path=public_path(dataset.path, f"data/{Path(dataset.path).name}"))
+    return structs.replace(dataset, url=public_address(dataset.url or ""))
 
 
 def content(path: str) -> str | None:

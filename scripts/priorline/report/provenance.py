@@ -21,7 +21,7 @@ def software(material: Material) -> dict[str, str]:
 def hashes(material: Material) -> dict[str, str]:
     """SHA-256, by what it is of."""
     source, manifest = material.subject.source, material.manifest
-    inputs = {name: stored.partition(".")[0] for name, stored in manifest.inputs.items()}
+    inputs = manifest.originals
     # The stored fit may have come from another file that gave the same rows.
     files = {source.path.name: source.content} if source and material.model else inputs
     identity = manifest.identity

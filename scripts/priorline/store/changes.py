@@ -41,7 +41,7 @@ def config_changes(old: Version, new: Version) -> list[str]:
 
 def changed_inputs(old: Version, new: Version) -> list[str]:
     """The names of the files whose content only one of the two has."""
-    before, after = ({name: path.name.partition(".")[0] for name, path in v.inputs.items()} for v in (old, new))
+    before, after = old.manifest.originals, new.manifest.originals
     changed = [name for name, content in after.items() if content not in before.values()]
     return changed or [name for name, content in before.items() if content not in after.values()]
 

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from priorline.errors import UserError
 from priorline.plan.digests import file_digest
+from priorline.plan.paths import public_address
 from priorline.store.files import atomic
 
 MAX_BYTES = 2 * 10**9
@@ -92,10 +93,3 @@ def explain(error: Exception) -> str:
     if isinstance(error, failures.TooManyRedirects):
         return f"the server redirects without end. Check the address, {BY_HAND}."
     return "that is not a valid web address."
-
-
-def public_address(url: str) -> str:
-    """Without the password or the access token that an address may carry."""
-    scheme, _, rest = url.partition("?")[0].partition("://")
-    host, slash, path = rest.partition("/")
-    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"

@@ -67,14 +67,19 @@ class Version:
         for section in (*config.get("datasets", {}).values(), *config["analyses"].values()):
             for key in FILE_KEYS:
                 if name := self.input_name(section, key):
-                    section[key] = (folder / name).as_posix()
+                    if name in self.manifest.extracted:  # It is renamed, filtered and typed already.
+                        section.clear()
+                    section[key] = (folder / self.copy_name(name)).as_posix()
             if "path" in section and "url" in section:
                 del section["url"], section["sha256"]
         return config
 
+    def copy_name(self, name: str) -> str:
+        return f"{name.partition('.')[0] or 'table'}.parquet" if name in self.manifest.extracted else name
+
     def copy_inputs(self, folder: Path) -> None:
         for name, stored in self.inputs.items():
-            with atomic(folder / name) as temporary:
+            with atomic(folder / self.copy_name(name)) as temporary:
                 shutil.copyfile(stored, temporary)
 
 

@@ -17,8 +17,8 @@ from priorline.plan.paths import VERSIONS
 from priorline.runtime.runs import unfinished
 from priorline.store.files import atomic, write_json
 
-FORMAT = 1
-INPUTS = VERSIONS / "_inputs"  # Tables and programs, each stored once under its hash.
+FORMAT = 2
+INPUTS = VERSIONS / "_inputs"  # Extracts of tables, and programs, each stored once under its hash.
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,6 +32,13 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     software: dict[str, str]
     inputs: dict[str, str]  # The file in _inputs, by the name of the user's file.
     files: dict[str, str]  # SHA-256, by name in the version's folder.
+    # The SHA-256 of the user's file, for each input of which only an extract is stored. Format 1 has none.
+    extracted: dict[str, str] = {}
+
+    @property
+    def originals(self) -> dict[str, str]:
+        """The SHA-256 of each of the user's files, by its name."""
+        return {name: stored.partition(".")[0] for name, stored in self.inputs.items()} | self.extracted
 
 
 class Format(msgspec.Struct):

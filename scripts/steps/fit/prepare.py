@@ -17,6 +17,7 @@ def main(
     model: Path,
     table: Path,
     audit: Path,
+    extract: Path,
     path: Path,
     dataset: Dataset,
     formula: str,
@@ -24,13 +25,15 @@ def main(
     link: str | None,
     priors: dict[str, Prior],
 ) -> None:
-    design = build_design(formula, load_dataset(path, dataset), FAMILIES[family].support)
+    source = load_dataset(path, dataset).watched()
+    design = build_design(formula, source, FAMILIES[family].support)
     if dropped := announce_dropped(design.audit):
         terminal.warning("%s", dropped)
     build_model(design.recipe, design.rows, FAMILIES[family], link, priors).save(model)
     with atomic(table) as temporary:
         factors = list(design.frame.select_dtypes("category"))  # Only a dictionary keeps their order of levels.
         design.frame.to_parquet(temporary, compression=None, use_dictionary=factors, write_statistics=False)
+    source.save_extract(extract, design.frame.columns)
     write_json(audit, design.audit)
 
 

@@ -15,6 +15,7 @@ from priorline.store.files import write_csv
 
 def main(
     model: Path,
+    extract: Path,
     posterior: Path,
     summary: Path,
     manifest: Path,
@@ -29,7 +30,8 @@ def main(
     version: str | None,
 ) -> None:
     prepared = load_model(model)
-    request = Request(name, fit_identity(prepared, sampler, seed), config, {path.name: (path, content)}, version)
+    identity = fit_identity(prepared, sampler, seed)
+    request = Request(name, identity, config, {path.name: (path, content)}, version, {path.name: extract})
     draws = obtain(request, lambda: fit_model(prepared, sampler, seed, threads), posterior, manifest)
     write_csv(summary, summarise(draws, interval))
 

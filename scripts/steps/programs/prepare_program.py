@@ -19,19 +19,21 @@ def main(
     data: Path,
     observations: Path,
     mapping: Path,
+    extract: Path,
     given: str | dict[str, Any] | None,
     observed: str | None,
     path: Path | None = None,
     dataset: Dataset | None = None,
 ) -> None:
     source = Path(given).expanduser() if isinstance(given, str) else given or {}
-    table = load_dataset(path, dataset) if path and dataset else None
+    table = load_dataset(path, dataset).watched() if path and dataset else None
     prepared = program_data(source, read_interface(interface).inputs, table)
     if prepared.record.audit and (dropped := announce_dropped(prepared.record.audit)):
         terminal.warning("%s", dropped)
     sources = {variable.name: variable.source for variable in prepared.record.variables}
     of_program(prepared.values, observed, prepared.rows, sources).save(observations)
     write_bytes(data, stan_json(prepared.values))
+    table.save_extract(extract) if table else write_bytes(extract, b"")
     write_json(mapping, prepared.record)
 
 

@@ -20,6 +20,7 @@ from priorline.store.files import write_csv
 def main(
     interface: Path,
     data: Path,
+    extract: Path,
     posterior: Path,
     summary: Path,
     manifest: Path,
@@ -33,7 +34,7 @@ def main(
     interval: float,
     version: str | None,
 ) -> None:
-    """Each of `files` is a name in the stored version, a path and a hash."""
+    """Each of `files` is a name in the stored version, a path and a hash. A table comes last."""
     program, declared = program_path(asked), read_interface(interface)
     for key, variables in (("keep", asked.keep), ("omit", asked.omit)):
         for unknown in (variable for variable in variables if variable not in declared.outputs):
@@ -44,7 +45,8 @@ def main(
         return sample_program(program, data, sampler, seed, threads, inits, asked.stores, bool(declared.parameters))
 
     inputs = {stored: (path, content) for stored, path, content in files}
-    request = Request(name, program_identity(program, data, asked, sampler, seed), config, inputs, version)
+    extracts = {files[-1][0]: extract} if config["datasets"] else {}
+    request = Request(name, program_identity(program, data, asked, sampler, seed), config, inputs, version, extracts)
     write_csv(summary, summarise(obtain(request, sample, posterior, manifest), interval))
 
 

@@ -14,7 +14,7 @@ from priorline.plan.digests import file_digest
 from priorline.store.draws import read_draws, write_draws
 from priorline.store.history import Version, find_version
 from priorline.store.outputs import store_outputs
-from priorline.store.versions import keep_input, note_use, store_version, version_id
+from priorline.store.versions import FORMAT, keep_input, note_use, store_version, version_id
 
 
 @pytest.fixture
@@ -89,8 +89,47 @@ def test_verify_names_each_damaged_file(command, stored, file, harm):
     assert status == 1 and str(path) in said
 
 
+def under_another_config(stored, old, new):
+    """As release 0.1.0 could store it in a clone: every hash is right."""
+    config, manifest = stored.folder / "config.yaml", stored.folder / "manifest.json"
+    assert old in config.read_text()
+    before = file_digest(config)
+    config.write_text(config.read_text().replace(old, new))
+    manifest.write_text(manifest.read_text().replace(before, file_digest(config)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("~ complaints", "~ learning", "other coefficients"),
+        ("gaussian", "poisson", "other family"),
+        ("normal(0, 1)", "normal(0, 1.1)", "other priors"),
+        ("~ complaints", "~ misspelt", "no column"),
+    ],
+)
+def test_draws_of_another_model_are_neither_verified_nor_restored(command, stored, old, new, cause):
+    under_another_config(stored, old, new)
+    for words in (["verify"], ["restore", "attitude", stored.id]):
+        status, said = command(*words)
+        assert status == 1 and "does not fit its config" in said and cause in said
+    assert not Path("config").exists()
+
+
+def test_other_numbers_under_the_same_names_are_judged_by_a_refit(command, stored, monkeypatch):
+    under_another_config(stored, "rating ~", "raises ~")
+    for agrees in (True, False):
+        monkeypatch.setattr("priorline.cli.verifying.reproduce", lambda *_, agrees=agrees: (agrees, "it differs"))
+        status, said = command("verify")
+        assert "sampled again" in said and status == (not agrees)
+
+
+def test_format_2_is_read(command):
+    shutil.copytree(Path(__file__).parents[2] / "stored/format_2", "results/versions")
+    assert command("verify") == (0, "attitude: 1 version, every file is intact\n")
+
+
 def test_a_later_format_is_not_called_damaged(command, stored):
-    (stored.folder / "manifest.json").write_text(json.dumps({"format": 2}))
+    (stored.folder / "manifest.json").write_text(json.dumps({"format": FORMAT + 1}))
     assert "later priorline" in command("verify")[1]
 
 

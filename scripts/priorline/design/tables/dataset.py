@@ -1,7 +1,7 @@
 """A dataset of the config as a table whose columns are read when they are used."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from msgspec import structs
 from priorline.design.tables import codes
 from priorline.design.tables.cells import Cells, Declared, at_rows
 from priorline.design.tables.columns import UNREAD, as_logical, is_mostly_words, native_column, typed_column
+from priorline.design.tables.extracts import Watch, read_extract, write_extract
 from priorline.design.tables.formats import read_cells
 from priorline.design.tables.levels import as_factor
 from priorline.design.tables.numbers import is_number
@@ -56,6 +57,15 @@ class Table:
         """The table for a formula that gives its columns these roles, or for a fit that read them so."""
         return self if wanted == self.wanted else replace(self, wanted=wanted)
 
+    def watched(self) -> "Table":
+        """The table, noting which columns are read from it and from those that `read_as` gives."""
+        return replace(self, convert=Watch(self.convert))
+
+    def save_extract(self, path: Path, used: Container[str] | None = None) -> None:
+        watch = self.convert
+        assert isinstance(watch, Watch)
+        write_extract(path, self.frame, self.rows_read, watch, watch.columns if used is None else used)
+
 
 def from_frame(frame: pd.DataFrame) -> Table:
     """Wraps a frame whose columns already have their types."""
@@ -63,6 +73,9 @@ def from_frame(frame: pd.DataFrame) -> Table:
 
 
 def load_dataset(path: Path, dataset: Dataset) -> Table:
+    if dataset == Dataset(path=dataset.path or "-") and (extract := read_extract(path)):
+        frame, about = extract
+        return Table(frame, about.rows_read, about.rows_read - len(frame), about.convert)
     return open_source(path, dataset).table()
 
 
