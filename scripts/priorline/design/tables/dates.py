@@ -33,7 +33,7 @@ def readings(written: pd.Series) -> list[pd.Series]:
         return list(distinct.values())
     codes, clocks = pd.factorize("1970-01-01 " + parts["clock"].fillna("0:00") + " " + parts["zone"].fillna("UTC"))
     times = pd.to_datetime(clocks, format="mixed", utc=True, errors="coerce") - pd.Timestamp(0, tz="UTC")
-    moments = [days + times[codes].to_numpy() for days in distinct.values()]
+    moments = [days + times[codes].as_unit("us").to_numpy() for days in distinct.values()]
     return [moment.dt.tz_localize("UTC") if parts["zone"].notna().any() else moment for moment in moments]
 
 
