@@ -11,7 +11,7 @@ smoke: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --configfile config/smoke.yaml
 
 test: .venv/installed-dev
-	$(BIN)/snakemake --cores $(CORES) compile_families
+	$(BIN)/snakemake --cores $(CORES) compile
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
 
 lint: .venv/installed-dev

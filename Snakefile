@@ -5,7 +5,6 @@ import sys
 sys.path.insert(0, str(workflow.current_basedir.join("scripts")))
 
 from priorline.cli.session import plan_project, settle_project, start_run
-from priorline.plan.paths import family_names
 from priorline.plan.project import one_of
 from priorline.plan.report import targets
 from priorline.runtime.fingerprints import Steps
@@ -59,23 +58,15 @@ rule prepare:
 
 
 rule compile:
-    """A family's Stan program, in the user's cache. The output is only a receipt."""
+    """The Stan program of all formulas, in the user's cache. The output is only a receipt."""
     output:
-        receipt="results/work/_programs/{family}.json",
+        receipt="results/work/_programs/model.json",
     log:
-        "results/logs/_programs/{family}.log",
-    wildcard_constraints:
-        family=one_of(family_names()),
+        "results/logs/_programs/model.log",
     params:
-        step=step("fit/compile", lambda w: plan.program(w.family)),
+        step=step("fit/compile", lambda w: plan.program()),
     shell:
         "{params.step} --receipt {output.receipt:q} --log {log:q}"
-
-
-rule compile_families:
-    """Every family at once, for the tests or before going offline. A plain run compiles only those it needs."""
-    input:
-        expand(rules.compile.output.receipt, family=family_names()),
 
 
 rule sample:

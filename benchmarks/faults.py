@@ -86,7 +86,7 @@ def says(log: Path, words: str) -> Callable[[], bool]:
 def cold_cache(trials: Trials) -> None:
     """Ten kills on one cache, which two projects then share while it has neither a toolchain nor a program."""
     project, programs = trials.project(), trials.prefix / "programs"
-    log = project / "results/logs/_programs/gaussian.log"
+    log = project / "results/logs/_programs/model.log"
     for _ in range(KILLS["compiling"]):
         trials.interrupt("compiling", project, says(log, "compiling"), 6)
     for path in set(trials.prefix.iterdir()) - {programs}:

@@ -90,7 +90,7 @@ rule fit_fold:
     input:
         model=rules.prepare.output.model,
         folds=rules.split_rows.output.folds,
-        program=lambda w: f"results/work/_programs/{plan.analysis(w.analysis).family}.json",
+        program=rules.compile.output.receipt,
     output:
         scores="results/work/{analysis}/kfold/{scheme}/{fold}.npz",
     log:

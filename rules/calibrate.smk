@@ -21,7 +21,7 @@ rule simulate_batch:
     """Draw from the priors, simulate, refit and rank. Batches run side by side, on one core each."""
     input:
         design=rules.design_simulations.output.design,
-        program=lambda w: f"results/work/_programs/{plan.analysis(w.analysis).family}.json",
+        program=rules.compile.output.receipt,
     output:
         ranks="results/work/{analysis}/calibration/{first}-{last}.parquet",
     log:

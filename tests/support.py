@@ -25,9 +25,9 @@ needs_survey = pytest.mark.skipif(not SURVEY.exists(), reason="the survey states
 
 
 def make_model(formula, frame, family="gaussian", link=None, priors=None):
-    design = build_design(formula, from_frame(frame), FAMILIES[family].support)
+    design = build_design(formula, from_frame(frame), FAMILIES[family], link)
     parsed = {key: parse_prior(text) for key, text in (priors or {}).items()}
-    return build_model(design.recipe, design.rows, FAMILIES[family], link, parsed)
+    return build_model(design.recipe, design.rows, parsed)
 
 
 def make_fit(model, seed=1, **sampler):

@@ -8,10 +8,15 @@ from typing import Any
 import numpy as np
 import scipy
 
-from priorline.design.priors import Parameter
+from priorline.algebra.vectors import Vector, softplus
+from priorline.design.parameters import Parameter
 from priorline.design.rows import Floats
 
-# Each prior's log density up to a constant, which needs no import of scipy.stats, and its scipy distribution.
+Triangle = dict[
+    tuple[int, int], Vector
+]  # The entries of a small matrix that are not zero, each a vector of length one.
+
+# Each prior's log density up to a constant, which Stan runs too, and its scipy distribution.
 DENSITIES: dict[str, tuple[Callable[..., Floats], Callable[..., Any]]] = {
     "normal": (lambda x, m, s: -0.5 * ((x - m) / s) ** 2, lambda m, s: scipy.stats.norm(m, s)),
     "student_t": (
@@ -21,7 +26,7 @@ DENSITIES: dict[str, tuple[Callable[..., Floats], Callable[..., Any]]] = {
     "cauchy": (lambda x, m, s: -np.log1p(((x - m) / s) ** 2), lambda m, s: scipy.stats.cauchy(m, s)),
     "double_exponential": (lambda x, m, s: -np.abs(x - m) / s, lambda m, s: scipy.stats.laplace(m, s)),
     "logistic": (
-        lambda x, m, s: -2 * np.logaddexp((x - m) / (2 * s), (m - x) / (2 * s)),
+        lambda x, m, s: (x - m) / s - 2 * softplus((x - m) / s),
         lambda m, s: scipy.stats.logistic(m, s),
     ),
     "exponential": (lambda x, rate: -rate * x, lambda rate: scipy.stats.expon(0, 1 / rate)),
@@ -74,16 +79,29 @@ def partial_correlation_shape(eta: float, size: int, column: int) -> float:
     return eta + (size - 2 - column) / 2
 
 
-def correlation_factor(partial: Floats) -> Floats:
-    """The Cholesky factor of the correlation matrix whose partial correlations lie below the diagonal."""
-    below = np.tril(partial, -1)
-    remaining = np.cumprod(np.sqrt(1 - below**2), axis=-1)
-    before = np.concatenate([np.ones_like(remaining[..., :1]), remaining[..., :-1]], axis=-1)
-    return (below + np.eye(partial.shape[-1])) * before
+def correlation_factor(partials: dict[tuple[int, int], Vector], size: int) -> Triangle:
+    """The Cholesky factor of a correlation matrix, from its partial correlations below the diagonal."""
+    factor: Triangle = {}
+    for i in range(size):
+        remaining: Vector = np.ones(1)
+        for j in (j for j in range(i) if (i, j) in partials):
+            factor[i, j] = partials[i, j] * remaining
+            remaining = remaining * np.sqrt(1 - np.square(partials[i, j]))
+        factor[i, i] = remaining
+    return factor
+
+
+def as_matrix(triangle: Triangle) -> Floats:
+    size = 1 + max(i for i, _ in triangle)
+    matrix = np.zeros((*np.broadcast_shapes(*(entry.shape[:-1] for entry in triangle.values())), size, size))
+    for (i, j), entry in triangle.items():
+        matrix[..., i, j] = entry[..., 0]
+    return matrix
 
 
 def draw_correlations(eta: float, size: int, count: int, rng: np.random.Generator) -> Floats:
     """`count` matrices from LKJ(eta)."""
-    shapes = [partial_correlation_shape(eta, size, column) for column in range(size - 1)] + [1.0]
-    factor = correlation_factor(2 * rng.beta(shapes, shapes, (count, size, size)) - 1)
+    shapes = {(i, j): partial_correlation_shape(eta, size, j) for i in range(size) for j in range(i)}
+    partials = {place: 2 * rng.beta(shape, shape, (count, 1)) - 1 for place, shape in shapes.items()}
+    factor = as_matrix(correlation_factor(partials, size))
     return factor @ factor.swapaxes(-1, -2)

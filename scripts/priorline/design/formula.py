@@ -1,13 +1,17 @@
-"""The parts of a model formula: response, population-level terms and group terms."""
+"""The parts of a model formula: the response, and the terms of each of the family's parameters."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from priorline.design.language.evaluation import Evaluator, match_arguments
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node, branch, name
 from priorline.design.language.terms import Term, Terms, expand, label
+from priorline.design.language.values import Value
 from priorline.design.tables.levels import collation_key
+from priorline.design.term import Term as TermKind
+from priorline.design.terms import kinds
 from priorline.errors import UserError, suggest
 
 # Each response term, with the switch that brms gives it.
@@ -20,29 +24,62 @@ UNSUPPORTED = {
     "thres": "the thresholds follow from the categories that are present.",
 }
 DOT = name(".")
+BF, LF = ("bf", "brmsformula", "brms::bf", "brms::brmsformula"), ("lf", "brms::lf")
+WRAPPERS = BF + LF
+BF_OPTIONS = {
+    "family": "It goes under the key `family`.",
+    "center": "Write `0 + Intercept` for an intercept that is not centred.",
+    **dict.fromkeys(["nl", "loop", "cmc", "sparse", "decomp", "unused", "autocor", "flist", "resp", "dpar"], ""),
+}
+SHAPE = "a formula has a response, a ~ and terms, as in y ~ x + z, and nothing around them but bf()."
 
 
 @dataclass(frozen=True)
 class GroupTerm:
-    """`(1 + x | g)`"""
+    """`(1 + x | g)`, or `(1 + x | p | g)`"""
 
+    parameter: str  # Whose formula it is in.
     terms: Terms
     correlated: bool
+    block: str  # Terms with one such ID are correlated with each other.
+
+
+@dataclass(frozen=True)
+class Side:
+    """The right side of one parameter's formula."""
+
+    population: Terms  # Those that R's model matrix codes.
+    specials: dict[Node, type[TermKind]]  # Calls that are a kind of term of their own.
+    offsets: list[Node]
+
+    @property
+    def special_variables(self) -> list[Node]:
+        return [variable for call, kind in self.specials.items() for variable in kind.variables(call)]
 
 
 @dataclass(frozen=True)
 class Formula:
     response: Node
     response_terms: dict[str, Node]  # The argument of each of trials, weights, se and cens.
-    population: Terms
-    offsets: list[Node]
+    sides: dict[str, Side]  # By the family's parameter, "mu" first.
+    fixed: dict[str, float]
     groups: dict[Term, list[GroupTerm]]  # By grouping factor, in brms's order.
+    survival: str = ""  # After Surv(), the side of the censoring. "cens" then marks the events.
+
+    def coded(self, parameter: str | None = None) -> list[Node]:
+        """The variables of R's terms and of group slopes, in one parameter's formula or in all."""
+        parts = [side.population for own, side in self.sides.items() if parameter in (None, own)]
+        parts += [term.terms for terms in self.groups.values() for term in terms if parameter in (None, term.parameter)]
+        return list(dict.fromkeys(variable for part in parts for variable in part.variables))
+
+    def covariates(self, parameter: str | None = None) -> list[Node]:
+        """Those, and the variables of special terms."""
+        special = (v for own, side in self.sides.items() if parameter in (None, own) for v in side.special_variables)
+        return list(dict.fromkeys([*self.coded(parameter), *special]))
 
     @property
-    def predictors(self) -> list[Node]:
-        """The variables of population-level terms and of group slopes."""
-        parts = [self.population, *(term.terms for terms in self.groups.values() for term in terms)]
-        return list(dict.fromkeys(variable for part in parts for variable in part.variables))
+    def offsets(self) -> list[Node]:
+        return [offset for side in self.sides.values() for offset in side.offsets]
 
     @property
     def grouping_factors(self) -> list[Node]:
@@ -55,54 +92,110 @@ def grouping_name(grouping: Term) -> str:
 
 def expand_dot(text: str, names: list[str]) -> str:
     """The formula as R deparses it, with the table's other columns in place of `.`."""
-    left, right = _sides(text)
-    taken = left.names()
-    others = [name(column) for column in names if column not in taken] if DOT in right.walk() else []
+    tree = _tree(text)
+    taken = _pieces(tree)[0][1].children[0].names()
+    others = [name(column) for column in names if column not in taken] if DOT in tree.walk() else []
     total = branch("sum", "", others, ["+"] * len(others)) if others else None
     wrapped = branch("brackets", "", [total]) if total and len(others) > 1 else total
 
-    def replace(node: Node, bare: bool) -> Node:
+    def filled(node: Node, bare: bool) -> Node:
         if node == DOT:
             if not (total and wrapped):
                 raise UserError("`.` stands for the table's other columns, and there are none.")
             return total if bare else wrapped
-        if node.kind == "call" or not node.children:
+        if node.applies("~") and len(node.children) == 2:
+            return branch(node.kind, node.head, [node.children[0], filled(node.children[1], True)])
+        if (node.kind == "call" and not node.calls(*WRAPPERS)) or not node.children:
             return node
         added = [sign == "+" for sign in node.tags] or [node.kind == "brackets"] * len(node.children)
-        return branch(node.kind, node.head, list(map(replace, node.children, added)), node.tags)
+        return branch(node.kind, node.head, list(map(filled, node.children, added)), node.tags)
 
-    return f"{left} ~ {replace(right, True)}"
+    return filled(tree, True).text
 
 
 @lru_cache(maxsize=16)
 def read_formula(text: str) -> Formula:
-    left, right = _sides(text)
-    response, response_terms = _left_side(left)
-    if right.applies("|", "||"):
-        raise UserError("a group term goes in brackets, as in y ~ x + (1 | g).")
-    population = expand(right)
-    if (response,) in population.terms:
-        raise UserError(f"{response} is on both sides of the ~. Remove it from the right.")
-    offsets = [_argument(offset) for offset in population.offsets]
-    return Formula(response, response_terms, population, offsets, _groups(population.bars))
+    (_, main), *others = _pieces(_tree(text))
+    response, response_terms, survival = _left_side(main.children[0])
+    rights, fixed = {"mu": main.children[1]}, {}
+    for tag, piece in others:
+        for parameter in [tag] if tag else _parameters(piece):
+            if parameter in rights or parameter in fixed:
+                raise UserError(f"{parameter} is given twice. The first formula is that of mu.")
+            if tag:
+                fixed[parameter] = _fixed_value(tag, piece)
+            else:
+                rights[parameter] = piece.children[1]
+    sides = {parameter: _side(right, response) for parameter, right in rights.items()}
+    bars = [(parameter, bar) for parameter, side in sides.items() for bar in side.population.bars]
+    return Formula(response, response_terms, sides, fixed, _groups(bars), survival)
 
 
-def _sides(text: str) -> tuple[Node, ...]:
+def _tree(text: str) -> Node:
     if assigned := re.match(r"\s*[\w.]+\s*<-", text):  # It would be read as "less than minus".
         raise UserError(f'write the formula alone, without "{assigned[0].strip()}".')
-    tree = parse(text) if text.strip() else None
-    if not (tree and tree.applies("~") and len(tree.children) == 2):
-        raise UserError("a formula has a response, a ~ and terms, as in y ~ x + z, and nothing around them.")
-    return tree.children
+    if not text.strip():
+        raise UserError(SHAPE)
+    return parse(text)
 
 
-def _left_side(left: Node) -> tuple[Node, dict[str, Node]]:
+def _pieces(tree: Node) -> list[tuple[str, Node]]:
+    """The main formula, then the other arguments of bf() and lf(), each with its name if it has one."""
+    first, *added = tree.children if tree.kind == "sum" and "-" not in tree.tags else [tree]
+    pieces = [("", tree)]
+    if first.calls(*BF):
+        for call in (call for call in added if not call.calls(*LF)):
+            advice = "a model has one response" if call.calls(*BF) else "only lf() can be added to bf()"
+            raise UserError(f"in {call}: {advice}. A family goes under the key `family`.")
+        pieces = [piece for call in (first, *added) for piece in zip(call.tags, call.children, strict=True)]
+    if not (pieces and pieces[0][1].applies("~") and len(pieces[0][1].children) == 2):
+        raise UserError(SHAPE)
+    return pieces
+
+
+def _parameters(piece: Node) -> list[str]:
+    """`sigma + nu ~ x` gives both the same terms."""
+    left = piece.children[0] if piece.applies("~") and len(piece.children) == 2 else piece
+    names = left.children if left.kind == "sum" and "-" not in left.tags else [left]
+    if left is piece or any(node.kind != "name" for node in names):
+        raise UserError(f"in bf(), {piece} must be a formula for one of the family's parameters, as in sigma ~ x.")
+    return [node.head for node in names]
+
+
+def _fixed_value(tag: str, node: Node) -> float:
+    if tag in BF_OPTIONS:
+        raise UserError(f"in bf(): `{tag}` is not supported. {BF_OPTIONS[tag]}".strip())
+    value = None if node.names() else Evaluator(dict[str, Value]().__getitem__, 1).rows(node)
+    if value is None or value.kind != "number" or not value.finite().all():
+        raise UserError(f"in bf(): `{tag} = {node}` must fix a parameter at a number. For a formula, write {tag} ~ …")
+    return float(value.data[0])
+
+
+def _side(right: Node, response: Node) -> Side:
+    if right.applies("|", "||"):
+        raise UserError("a group term goes in brackets, as in y ~ x + (1 | g).")
+    whole = expand(right)
+    if (response,) in whole.terms:
+        raise UserError(f"{response} is on both sides of the ~. Remove it from the right.")
+    makers = {call: kind for kind in kinds() for call in kind.CALLS}
+    specials = {variable: makers[variable.head] for variable in whole.variables if variable.calls(*makers)}
+    for term in (term for term in whole.terms if len(term) > 1 and specials.keys() & term):
+        raise UserError(f"in {label(term)}: {min(specials.keys() & term, key=str)} cannot be part of an interaction.")
+    plain = tuple(term for term in whole.terms if term[0] not in specials)
+    return Side(replace(whole, terms=plain), specials, [_argument(offset) for offset in whole.offsets])
+
+
+def _left_side(left: Node) -> tuple[Node, dict[str, Node], str]:
     response = left.bare()
     calls: list[Node] = []
     while response.applies("|"):
         response, extra = response.children
         calls += extra.children if extra.kind == "sum" and "-" not in extra.tags else [extra]
     terms: dict[str, Node] = {}
+    survival = ""
+    if response.calls("Surv", "survival::Surv"):
+        response, status, survival = _survival(response)
+        terms |= {"cens": status} if status else {}
     if response.calls("cbind"):
         if len(response.children) != 2:
             raise UserError(f"in {response}: cbind() takes the successes and the failures.")
@@ -116,7 +209,17 @@ def _left_side(left: Node) -> tuple[Node, dict[str, Node]]:
         if kind in terms:
             raise UserError(f"the response's {kind} are given twice.")
         terms[kind] = _argument(call, RESPONSE_TERMS[kind])
-    return response, terms
+    return response, terms, survival
+
+
+def _survival(call: Node) -> tuple[Node, Node | None, str]:
+    """The time, the status and the side of the censoring."""
+    given = match_arguments(call, lambda time, time2=None, event=None, type=None: time)
+    side = given["type"].value if "type" in given else "right"
+    if side not in ("right", "left") or {"time2", "event"} <= given.keys():
+        raise UserError(f"in {call}: only Surv(time, status) is supported, with right or left censoring.")
+    status = given.get("event") or given.get("time2")
+    return given[0], status, str(side) if status else ""
 
 
 def _total(successes: Node, failures: Node) -> Node:
@@ -145,13 +248,14 @@ def _argument(call: Node, switch: str = "") -> Node:
     raise UserError(f"in {call}: {reasons.get(call.head, usual) if len(given) > 1 else usual}")
 
 
-def _groups(bars: tuple[Node, ...]) -> dict[Term, list[GroupTerm]]:
+def _groups(bars: list[tuple[str, Node]]) -> dict[Term, list[GroupTerm]]:
     groups: dict[Term, list[GroupTerm]] = {}
     spellings: dict[frozenset[Node], Term] = {}  # a:b and b:a are one grouping.
-    for bar in bars:
-        if bar.children[0].applies("|", "||"):
-            raise UserError(f"in ({bar}): the |ID| notation is not supported. Join the terms, as in (1 + x | g).")
-        effects, factors = expand(bar.children[0]), expand(bar.children[1])
+    for parameter, bar in bars:
+        left, block, correlated = bar.children[0], "", bar.head == "|"
+        if left.applies("|", "||"):
+            left, block, correlated = left.children[0], left.children[1].text, correlated and left.head == "|"
+        effects, factors = expand(left), expand(bar.children[1])
         if effects.offsets or effects.bars or factors.offsets or factors.bars:
             raise UserError(f"in ({bar}): a group term cannot hold an offset or another group term.")
         if not (effects.intercept or effects.terms):
@@ -162,5 +266,5 @@ def _groups(bars: tuple[Node, ...]) -> dict[Term, list[GroupTerm]]:
             if any(factor.calls("gr", "mm") for factor in grouping):
                 raise UserError(f"in ({bar}): {label(grouping)} is not supported. Name the grouping column alone.")
             known = spellings.setdefault(frozenset(grouping), grouping)
-            groups.setdefault(known, []).append(GroupTerm(effects, correlated=bar.head == "|"))
+            groups.setdefault(known, []).append(GroupTerm(parameter, effects, correlated, block))
     return dict(sorted(groups.items(), key=lambda item: collation_key(grouping_name(item[0]))))

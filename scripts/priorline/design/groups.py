@@ -14,6 +14,7 @@ from priorline.design.language.terms import Term
 from priorline.design.language.values import Value
 from priorline.design.rows import Grouping, Membership
 from priorline.design.tables.levels import sort_levels
+from priorline.design.term import prefixed
 from priorline.errors import UserError
 
 
@@ -25,7 +26,10 @@ def group_factor(factors: Term, values: Mapping[Node, Value]) -> Value:
         raise UserError(f"in the grouping {grouping_name(factors)}: {error}") from None
 
 
-def learn_grouping(factors: Term, terms: list[GroupTerm], codings: list[Coding], group: Value) -> Grouping:
+def learn_grouping(
+    factors: Term, terms: list[GroupTerm], codings: list[Coding], group: Value, prefixes: dict[str, str]
+) -> Grouping:
+    """`prefixes` has that of each parameter's predictor."""
     name = grouping_name(factors)
     if group.kind == "matrix":
         raise UserError(f"the grouping {name} must be one column.")
@@ -33,17 +37,21 @@ def learn_grouping(factors: Term, terms: list[GroupTerm], codings: list[Coding],
     if len(levels) < 2:
         raise UserError(f'the grouping {name} has only one level, "{levels[0]}", in the rows used. Remove its terms.')
     coefficients: list[str] = []
-    blocks: list[list[int]] = []
+    owners: list[str] = []
+    blocks: dict[str | int, list[int]] = {}
     for term, coding in zip(terms, codings, strict=True):
-        names = coding.names()
+        names, first = coding.names(), len(coefficients)
         check_columns(coding.matrix(), names, f"in a term grouped by {name}, ")
-        places = list(range(len(coefficients), len(coefficients) + len(names)))
-        blocks += [places] if term.correlated else [[place] for place in places]
-        coefficients += names
+        for place in range(first, first + len(names)):
+            blocks.setdefault((term.block or first) if term.correlated else place, []).append(place)
+        coefficients += [prefixed(prefixes[term.parameter], column) for column in names]
+        owners += [prefixes[term.parameter]] * len(names)
     if twice := [coefficient for coefficient, count in Counter(coefficients).items() if count > 1]:
-        advice = f"Write (0 + x | {name}) for a slope alone." if twice[0] == "Intercept" else "Remove one."
+        advice = f"Write (0 + x | {name}) for a slope alone." if twice[0].endswith("Intercept") else "Remove one."
         raise UserError(f"{twice[0]} varies by {name} in two group terms. {advice}")
-    return Grouping(name, levels if len(factors) == 1 else sort_levels(levels), coefficients, blocks)
+    return Grouping(
+        name, levels if len(factors) == 1 else sort_levels(levels), coefficients, list(blocks.values()), owners
+    )
 
 
 def membership(grouping: Grouping, codings: list[Coding], group: Value) -> Membership:

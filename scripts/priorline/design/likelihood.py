@@ -1,97 +1,147 @@
-"""What a family is, and the distribution that it gives the response once the parameters are known."""
+"""The distribution that a family gives the response, once its parameters are known."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from priorline.design.links import Link
+from priorline.algebra.vectors import Vector, as_slice, assemble, length, take
+from priorline.design.family import Family
+from priorline.design.links import LINKS, Link
 from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
 
-LARGEST_SIMULATED_MEAN = 1e12  # numpy's generators of counts fail not far above this.
+Piece = Callable[[Floats, "Likelihood"], Vector]
 
 
 @dataclass(frozen=True)
-class Family:
-    """The Python half of a family. The other half is stan/families/NAME.stan."""
+class Linked:
+    """A parameter of the family, by its linear predictor. Each other form is computed when it is first asked for."""
 
-    name: str
-    support: Support
-    links: tuple[str, ...]  # The first is the default.
-    auxiliary: tuple[str, ...]  # In the order that the Stan program reads them.
-    notation: str  # In terms of μ, the inverse link of the linear predictor.
-    log_density: Callable[[Floats, "Likelihood"], Floats]  # Written out, to be fast and exact in the tails.
-    distribution: Callable[[Any, "Likelihood"], Any]  # Given scipy.stats, which is slow to import.
-    response_terms: tuple[str, ...] = ("weights", "cens")
-    classical: str | None = None  # The statsmodels family that matches it.
-    logs_response: bool = False  # The linear predictor describes log y.
-    normal: bool = False  # Exactly normal around the linear predictor, which makes shortcuts exact.
-    one_mode: bool = True  # False where the likelihood alone can have several modes.
+    eta: Vector  # One value for each row, or one for all. Draws may come before that axis.
+    link: Link = LINKS["identity"]
+    per_row: bool = True  # False where that axis is something else, such as an ordinal model's thresholds.
 
-    @property
-    def discrete(self) -> bool:
-        return self.support in (Support.COUNT, Support.BINARY, Support.SUCCESSES, Support.ORDINAL)
+    @cached_property
+    def value(self) -> Vector:
+        return self.link.inverse(self.eta)
+
+    @cached_property
+    def log(self) -> Vector:
+        return self.link.log_inverse(self.eta)
+
+    @cached_property
+    def log1m(self) -> Vector:
+        return self.link.log_complement(self.eta)
 
 
 @dataclass(frozen=True)
 class Likelihood:
-    """The response's distribution for some rows. `eta` is one value a row, or draws × rows."""
+    """The response's distribution in some rows."""
 
     family: Family
-    link: Link
-    eta: Floats
-    # One number each, or draws × 1. An ordinal model's "thresholds" have one more axis, the last.
-    auxiliary: Mapping[str, Floats]
+    parameters: Mapping[str, Linked]
     rows: Rows
 
-    def __getitem__(self, name: str) -> Floats:
-        return self.auxiliary[name]
+    def __getitem__(self, name: str) -> Vector:
+        return self.parameters[name].value
 
-    @cached_property
-    def mu(self) -> Floats:
-        return self.link.inverse(self.eta)
+    def log(self, name: str) -> Vector:
+        return self.parameters[name].log
+
+    def log1m(self, name: str) -> Vector:
+        return self.parameters[name].log1m
 
     @property
-    def scale(self) -> Floats:
-        """sigma, or each row's known standard error."""
-        return self.auxiliary.get("sigma", self.rows.se)
+    def mu(self) -> Vector:
+        return self["mu"]
 
-    @cached_property
-    def distribution(self) -> Any:
-        """A frozen scipy distribution, or one like it: cdf, sf, mean, var and rvs."""
-        from scipy import stats
+    @property
+    def eta(self) -> Vector:
+        return self.parameters["mu"].eta
 
-        return self.family.distribution(stats, self)
-
-    def mean(self) -> Floats:
-        """The expected response: successes for a binomial, the mean category number for an ordinal model."""
-        if self.family.logs_response or self.support is Support.ORDINAL or "zi" in self.auxiliary:
-            return np.asarray(self.distribution.mean())
-        return self.mu * self.rows.trials if self.support is Support.SUCCESSES else self.mu
-
-    def pointwise(self) -> Floats:
-        """Each row's term in the log-likelihood, with censoring and weights as in brms."""
-        y = self.rows.y
-        with np.errstate(all="ignore"):
-            values = self.family.log_density(y, self)
-            for side, tail in ((1, "logsf"), (-1, "logcdf")):
-                if (censored := self.rows.censoring == side).any():
-                    values[..., censored] = getattr(self.select(censored).distribution, tail)(y[censored])
-        return values if (self.rows.weights == 1).all() else values * self.rows.weights
-
-    def simulate(self, rng: np.random.Generator) -> Floats:
-        """A new, uncensored response for each entry of `eta`. Means are capped at LARGEST_SIMULATED_MEAN for counts."""
-        eta = np.minimum(self.eta, np.log(LARGEST_SIMULATED_MEAN)) if self.support is Support.COUNT else self.eta
-        capped = Likelihood(self.family, self.link, eta, self.auxiliary, self.rows)
-        with np.errstate(over="ignore"):
-            return np.asarray(capped.distribution.rvs(size=eta.shape, random_state=rng), dtype=float)
-
-    def select(self, which: np.ndarray | slice) -> "Likelihood":
-        return Likelihood(self.family, self.link, self.eta[..., which], self.auxiliary, self.rows[which])
+    @property
+    def link(self) -> Link:
+        return self.parameters["mu"].link
 
     @property
     def support(self) -> Support:
         return self.family.support
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        """draws × rows, or rows alone."""
+        return (*np.broadcast_shapes(*(np.shape(p.eta)[:-1] for p in self.parameters.values())), len(self.rows))
+
+    def changed(self, change: Callable[[str, Linked], Vector]) -> "Likelihood":
+        """With other linear predictors: for fewer draws, say, or shifted by a group's effect."""
+        return replace(self, parameters={name: replace(p, eta=change(name, p)) for name, p in self.parameters.items()})
+
+    def select(self, which: np.ndarray | slice) -> "Likelihood":
+        chosen = self.changed(lambda _, p: take(p.eta, which) if p.per_row else p.eta)
+        return replace(chosen, rows=self.rows[which])
+
+    def cases(self, y: Floats, *pieces: tuple[np.ndarray, Piece]) -> Vector:
+        """Each piece on its own rows alone, where it is finite. Every row is in one piece's mask."""
+        parts = []
+        for mask, piece in pieces:
+            if mask.all():
+                return piece(y, self)
+            if len(places := np.flatnonzero(mask)):
+                parts.append((places, piece(y[as_slice(places)], self.select(as_slice(places)))))
+        return assemble(len(y), parts)
+
+    def unweighted(self) -> Vector:
+        """Each row's log-likelihood. A censored row counts by the probability beyond its limit."""
+        family, side = self.family, self.rows.censoring
+        with np.errstate(all="ignore"):
+            return self.cases(
+                self.rows.y,
+                (side == 0, family.log_density),
+                (side == 1, lambda y, at: family.log_tail(y, at, True)),
+                (side == -1, lambda y, at: family.log_tail(y, at, False)),
+            )
+
+    def pointwise(self) -> Vector:
+        """Each row's term in the log-likelihood, weighted as in brms."""
+        values, weights = self.unweighted(), self.rows.weights
+        if (weights == 1).all():
+            return values
+        return values * weights if weights.all() else np.where(weights > 0, values, 0) * weights
+
+    def cdf(self, y: Floats) -> Floats:
+        """P(Y ≤ y), for one y in each row. A discrete y may lie below the least value."""
+        below = (y < int(self.support is Support.ORDINAL)) & self.family.discrete
+        with np.errstate(all="ignore"):
+            return self.filled(np.exp(self.family.log_tail(y + below, self, False)) * ~below)
+
+    def probability(self, value: float) -> Floats:
+        """Of one value of a discrete response, in each row."""
+        with np.errstate(all="ignore"):
+            return self.filled(np.exp(self.family.log_density(np.full(len(self.rows), float(value)), self)))
+
+    def mean(self) -> Floats:
+        """The expected response: successes for a binomial, the mean category number for an ordinal model."""
+        with np.errstate(all="ignore"):
+            return self.filled(self.family.mean(self))
+
+    def variance(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.filled(self.family.variance(self))
+
+    def simulate(self, rng: np.random.Generator) -> Floats:
+        """A new, uncensored response for each draw and row."""
+        with np.errstate(all="ignore"):
+            return np.asarray(self.family.simulate(self, rng), dtype=float)
+
+    def filled(self, values: Floats) -> Floats:
+        return values if np.shape(values) == self.shape else np.array(np.broadcast_to(values, self.shape))
+
+
+def over_distinct(y: Floats, parameter: Vector, function: Callable[[Floats], Vector]) -> Vector:
+    """A costly function of counts and one parameter. If all rows share that, each distinct count is done once."""
+    if length(parameter) > 1:
+        return function(y)
+    distinct, index = np.unique(y, return_inverse=True)
+    return function(distinct)[..., index]

@@ -6,41 +6,45 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # Its submodules load when first used, and preparing a model needs none.
 
-from priorline.design.rows import Floats
+from priorline.algebra.vectors import Vector, log1m_exp, log_difference, quick_softplus, softplus
 
-Curve = Callable[[Floats], Floats]
+Curve = Callable[[Vector], Vector]
 
 
 @dataclass(frozen=True)
 class Link:
-    """Links to a probability also give log p and log(1 − p), which stay exact far into the tails."""
+    """With p the inverse, it also gives log p and log(1 − p), which stay exact far into the tails."""
 
     name: str
     apply: Curve
     inverse: Curve
-    log_inverse: Curve = np.log
-    log_complement: Curve = np.log
+    log_inverse: Curve
+    log_complement: Curve = lambda eta: np.nan * eta
+    symmetric: bool = False  # 1 − p(eta) is p(−eta).
+
+    def log_between(self, low: Vector, width: Vector) -> Vector:
+        """log(p(low + width) − p(low)), subtracted in the tail that has the digits."""
+        if self.name == "logit":  # There the difference is a product.
+            return self.log_inverse(low + width) + self.log_complement(low) + log1m_exp(-width)
+        if not self.symmetric:
+            return log_difference(self.log_complement(low), self.log_complement(low + width))
+        middle = -np.abs(low + width / 2)
+        return log_difference(self.log_inverse(middle + width / 2), self.log_inverse(middle - width / 2))
 
 
-def log_cloglog_inverse(eta: Floats) -> Floats:
-    return np.where(eta < -30, eta, np.log(-np.expm1(-np.exp(np.maximum(eta, -30)))))
-
-
-def log_expit(eta: Floats) -> Floats:
-    # Several times faster than scipy's, since numpy's exp and log1p use vector instructions.
-    return np.minimum(eta, 0) - np.log1p(np.exp(-np.abs(eta)))
-
-
-# The position of a link here is its number in stan/functions/links.stan.
 LINKS = {
     link.name: link
     for link in (
+        Link("identity", lambda mu: mu, lambda eta: eta, np.log, lambda eta: np.log1p(-eta)),
+        Link("log", np.log, np.exp, lambda eta: eta, log1m_exp),
+        Link("logm1", lambda mu: np.log(mu - 1), lambda eta: np.exp(eta) + 1, softplus),
         Link(
             "logit",
-            lambda p: scipy.special.logit(p),
+            lambda p: np.log(p / (1 - p)),
             lambda eta: scipy.special.expit(eta),
-            log_expit,
-            lambda eta: log_expit(-eta),
+            lambda eta: -quick_softplus(-eta),
+            lambda eta: -quick_softplus(eta),
+            symmetric=True,
         ),
         Link(
             "probit",
@@ -48,15 +52,15 @@ LINKS = {
             lambda eta: scipy.special.ndtr(eta),
             lambda eta: scipy.special.log_ndtr(eta),
             lambda eta: scipy.special.log_ndtr(-eta),
+            symmetric=True,
         ),
         Link(
             "cloglog",
             lambda p: np.log(-np.log1p(-p)),
             lambda eta: -np.expm1(-np.exp(eta)),
-            log_cloglog_inverse,
+            lambda eta: log1m_exp(-1 / (np.exp(-eta) + 1e-100)),  # The small term keeps the gradient finite.
             lambda eta: -np.exp(eta),
         ),
-        Link("log", np.log, np.exp),
-        Link("identity", np.asarray, np.asarray),
     )
 }
+PROBABILITY_LINKS = ("logit", "probit", "cloglog")

@@ -1,28 +1,31 @@
 """From a formula and a table to the arrays of a model, and from new data to the same arrays."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 import pandas as pd
 
-from priorline.design.aliasing import check_columns
 from priorline.design.audit import Audit, Scaling
-from priorline.design.coding import Coding, check_size, plan_coding, widest
 from priorline.design.columns import Columns, with_roles
+from priorline.design.families import FAMILIES
+from priorline.design.family import Family
 from priorline.design.formula import Formula, expand_dot, grouping_name, read_formula
 from priorline.design.groups import group_factor, learn_grouping, membership
 from priorline.design.language.evaluation import BUILT_IN, Evaluator
 from priorline.design.language.syntax import Node
-from priorline.design.language.terms import Term, label
+from priorline.design.language.terms import Term
 from priorline.design.language.values import Value, number
-from priorline.design.recipe import ModelTerm, Recipe
+from priorline.design.predictors import Frame, check_identified, factor_levels, learn_predictors
+from priorline.design.recipe import Recipe, Response
 from priorline.design.response import check_informative, read_response, read_response_terms, response_levels
 from priorline.design.rows import Rows
 from priorline.design.support import Support
 from priorline.design.tables.dataset import Table, check_known
 from priorline.design.variables import Variables, evaluate_variables
-from priorline.errors import UserError, listing, suggest
+from priorline.errors import UserError, listing
+
+KNOWN = ("trials", "se")  # The response terms that a prediction needs.
+CENSORED = {0: "observed", 1: "right-censored", -1: "left-censored"}
 
 
 @dataclass(frozen=True)
@@ -33,62 +36,69 @@ class Design:
     audit: Audit
 
 
-def build_design(formula: str, table: Table, support: Support) -> Design:
+def build_design(formula: str, table: Table, family: Family, link: str | None = None) -> Design:
     """Raises UserError for any fault in the formula, or in the data as the formula reads them."""
     text = expand_dot(formula, list(table.names))
-    parts = read_formula(text)
+    parts, support = read_formula(text), family.support
     _check_terms(parts, table, support)
+    _check_family(parts, family, link)
     constants: dict = {}
-    nodes = [parts.response, *parts.response_terms.values(), *parts.predictors, *parts.offsets]
+    nodes = [parts.response, *parts.response_terms.values(), *parts.covariates(), *parts.offsets]
     table = with_roles(table, nodes, parts.grouping_factors)
     columns = Columns(table)
-    nodes += [*parts.grouping_factors, *(node for node in parts.population.removed if _has_gaps(node, table))]
+    removed = (node for side in parts.sides.values() for node in side.population.removed)
+    nodes += [*parts.grouping_factors, *(node for node in removed if _has_gaps(node, table))]
     variables = evaluate_variables(nodes, columns, columns.numbers, constants)
     if not len(variables.number):
         causes = listing(f"{column} ({len(rows):,})" for column, rows in variables.dropped.items())
         raise UserError(f"no row is complete. Values are missing in {causes}." if causes else "the table has no rows.")
     if not columns.behind([parts.response]):
         raise UserError(f"the response {parts.response} is a constant. A column's name goes bare or in backticks.")
-    levels = {
-        node.text: factor_levels(node, variables[node]) for node in parts.predictors if variables[node].categorical
-    }
-    population, slopes = plan_codings(parts, variables, levels)
-    if population.width > population.size:
-        counts = f"{population.width:,} coefficients and only {population.size:,} complete rows"
-        raise UserError(f"the model has {counts}. {widest([population])}")
+    levels = {node.text: factor_levels(node, variables[node]) for node in parts.coded() if variables[node].categorical}
+    frame, labels = Frame(parts, variables, levels), response_levels(parts, variables, support)
+    thresholds = len(labels) - 1 if support is Support.ORDINAL else 0
+    defaults = {a.name: a.fixed for a in family.arguments if a.fixed is not None and a.name not in parts.sides}
+    response = Response(
+        name=parts.response.text,
+        family_name=family.name,
+        predictors=learn_predictors(frame, columns, family, link or family.links[0], thresholds),
+        fixed=defaults | parts.fixed,
+        levels=labels,
+        terms=list(parts.response_terms),
+        columns=columns.behind([parts.response]),
+        term_columns={kind: columns.behind([node]) for kind, node in parts.response_terms.items()},
+    )
     groups = {factors: group_factor(factors, variables.values) for factors in parts.groups}
+    prefixes, slopes = {p.parameter: p.prefix for p in response.predictors}, frame.codings[1]
     recipe = Recipe(
         formula=text,
-        response=parts.response.text,
-        response_levels=response_levels(parts, variables, support),
-        response_terms=list(parts.response_terms),
-        columns=population.names(),
-        intercept=parts.population.intercept and not parts.population.plain_intercept,
-        predictors=columns.behind(parts.predictors),
-        groupings=[learn_grouping(key, terms, slopes[key], groups[key]) for key, terms in parts.groups.items()],
+        responses=[response],
+        groupings=[
+            learn_grouping(key, terms, slopes[key], groups[key], prefixes) for key, terms in parts.groups.items()
+        ],
         constants=constants,
-        support=support,
-        terms=_model_terms(population, columns),
         levels=levels,
-        offsets=[offset.text for offset in parts.offsets],
-        categorical=columns.categorical(parts.predictors),
-        response_columns=columns.behind([parts.response]),
-        response_term_columns={kind: columns.behind([node]) for kind, node in parts.response_terms.items()},
+        covariates=columns.behind(parts.covariates()),
+        categorical=columns.categorical(parts.covariates()),
         offset_columns=columns.behind(parts.offsets),
         grouping_columns={grouping_name(factors): columns.behind(factors) for factors in parts.groups},
         column_types=columns.types(),
     )
-    rows = _rows(recipe, parts.response_terms, variables, groups, response=True)
+    rows = _rows(recipe, frame, parts.response_terms, groups, response=True)
     check_informative(parts, rows, support)
-    check_columns(rows.x if rows.weights.all() else rows.x[rows.weights > 0], recipe.columns)
-    return Design(recipe, rows, _frame(table, recipe, variables), _audit(table, recipe, variables, population))
+    for predictor in recipe.predictors:
+        check_identified(predictor, rows)
+    return Design(recipe, rows, _frame(table, recipe, variables), _audit(table, recipe, frame, rows))
 
 
-def apply_recipe(recipe: Recipe, table: Table, response: bool = True) -> Rows:
-    """The fitted model's arrays for other data. Incomplete rows are left out; an absent grouping is a new group."""
+def apply_recipe(recipe: Recipe, table: Table, response: bool = True, known: tuple[str, ...] = KNOWN) -> Rows:
+    """The fitted model's arrays for other data. Incomplete rows are left out; an absent grouping is a new group.
+
+    Without the `response`, only the response terms in `known` are read.
+    """
     parts, columns = read_formula(recipe.formula), Columns(table, recipe)
-    terms = {kind: node for kind, node in parts.response_terms.items() if response or kind in ("trials", "se")}
-    nodes = [*([parts.response] if response else []), *terms.values(), *parts.predictors, *parts.offsets]
+    terms = {kind: node for kind, node in parts.response_terms.items() if response or kind in known}
+    nodes = [*([parts.response] if response else []), *terms.values(), *parts.covariates(), *parts.offsets]
     constants = dict(recipe.constants)
     variables = evaluate_variables(nodes, columns, columns.numbers, constants)
     evaluator = Evaluator(columns, len(variables.complete), constants)
@@ -98,18 +108,47 @@ def apply_recipe(recipe: Recipe, table: Table, response: bool = True) -> Rows:
         else number(np.full(len(variables.number), np.nan))
         for factor in parts.grouping_factors
     }
-    return _rows(recipe, terms, variables, {key: group_factor(key, labels) for key in parts.groups}, response)
+    groups = {key: group_factor(key, labels) for key in parts.groups}
+    return _rows(recipe, Frame(parts, variables, recipe.levels), terms, groups, response)
 
 
 def _check_terms(parts: Formula, table: Table, support: Support) -> None:
-    population = parts.population
-    for name in (name for variable in population.removed for name in variable.names()):
-        if name not in BUILT_IN:
-            check_known(name, table.names)
-    if not (population.intercept or population.terms or parts.groups):
-        raise UserError("the formula has no terms and no intercept, so there is nothing to estimate.")
-    if support is Support.ORDINAL and (population.plain_intercept or not population.intercept):
+    for parameter, side in parts.sides.items():
+        for name in (name for variable in side.population.removed for name in variable.names()):
+            if name not in BUILT_IN:
+                check_known(name, table.names)
+        if not (side.population.intercept or side.population.terms or side.population.bars or side.specials):
+            whose = "the formula" if parameter == "mu" else f"the formula of {parameter}"
+            raise UserError(f"{whose} has no terms and no intercept, so there is nothing to estimate.")
+    mean = parts.sides["mu"].population
+    if support is Support.ORDINAL and (mean.plain_intercept or not mean.intercept):
         raise UserError("an ordinal model needs its intercept, which the thresholds stand for. Remove the 0 or -1.")
+
+
+def _check_family(parts: Formula, family: Family, link: str | None) -> None:
+    if link and link not in family.links:
+        raise UserError(f"family {family.name} has no {link} link. Choose from: {', '.join(family.links)}.")
+    for term in parts.response_terms:
+        if term not in family.response_terms:
+            suited = ", ".join(other.name for other in FAMILIES.values() if term in other.response_terms)
+            raise UserError(f"{term}() does not go with family {family.name}. Remove it, or use one of: {suited}.")
+    if "trials" in family.response_terms and "trials" not in parts.response_terms:
+        raise UserError(
+            f"family {family.name} needs the number of trials: `y | trials(n) ~ …`. "
+            "For one trial in each row, use `family: bernoulli`."
+        )
+    arguments = {argument.name: argument for argument in family.arguments}
+    for name in [*list(parts.sides)[1:], *parts.fixed]:
+        if name not in arguments:
+            own = f"Besides mu it has {' and '.join(arguments)}." if arguments else "It has only mu."
+            others = [other.name for other in FAMILIES.values() if any(a.name == name for a in other.arguments)]
+            advice = f" These families have {name}: {listing(others, 8)}." if others else ""
+            raise UserError(f"family {family.name} has no parameter {name}. {own}{advice}")
+        if name == "sigma" and "se" in parts.response_terms:
+            raise UserError("the standard errors in se() take the place of sigma. Remove one of the two.")
+        low, high = arguments[name].bounds
+        if name in parts.fixed and not (low < parts.fixed[name] < high or parts.fixed[name] == low > 0):
+            raise UserError(f"in bf(): {name} = {parts.fixed[name]:g} is not between {low:g} and {high:g}.")
 
 
 def _has_gaps(removed: Node, table: Table) -> bool:
@@ -122,62 +161,18 @@ def _has_gaps(removed: Node, table: Table) -> bool:
     return bool(variables.dropped) and not variables[removed].labelled
 
 
-def factor_levels(node: Node, value: Value) -> list[str]:
-    levels = value.factor().present()
-    if len(levels) < 2:
-        raise UserError(f'{node} has only one level, "{levels[0]}", in the rows used. Remove it from the formula.')
-    return levels
-
-
-def plan_codings(
-    parts: Formula, variables: Variables, levels: dict[str, list[str]]
-) -> tuple[Coding, dict[Term, list[Coding]]]:
-    values = {node: _coded(node, variables, levels.get(node.text)) for node in parts.predictors}
-    size = len(variables.number)
-    population = plan_coding(parts.population, values, size)
-    slopes = {key: [plan_coding(term.terms, values, size) for term in terms] for key, terms in parts.groups.items()}
-    check_size([population, *(coding for codings in slopes.values() for coding in codings)])
-    return population, slopes
-
-
-def _coded(node: Node, variables: Variables, levels: list[str] | None) -> Value:
-    """A variable with exactly the fitted levels, if it has any."""
-    value = variables[node]
-    if levels is None:
-        if value.labelled and len(value.data):
-            variables.numbers(node, "the predictor")
-        return value if value.kind == "matrix" else number(value.data)
-    value = value.with_levels(levels)
-    if (unseen := value.data >= len(levels)).any():
-        level = value.labels[int(value.data[unseen][0])]
-        rows = listing(variables.number[value.data == value.labels.index(level)])
-        raise UserError(f'the fit has not seen the level "{level}" of {node} (row {rows}). {suggest(level, levels)}')
-    return Value("factor", value.data, tuple(levels), contrasts=value.contrasts)
-
-
-def _rows(
-    recipe: Recipe, terms: dict[str, Node], variables: Variables, groups: dict[Term, Value], response: bool
-) -> Rows:
-    parts, size = read_formula(recipe.formula), len(variables.number)
-    population, slopes = plan_codings(parts, variables, recipe.levels)
-    y = read_response(parts, variables, recipe.support, recipe.response_levels) if response else np.full(size, np.nan)
+def _rows(recipe: Recipe, frame: Frame, terms: dict[str, Node], groups: dict[Term, Value], response: bool) -> Rows:
+    parts, variables, own = frame.formula, frame.variables, recipe.response
+    y = np.full(len(variables.number), np.nan)
     return Rows(
         number=variables.number,
-        x=population.matrix(),
-        offset=sum((variables.numbers(node, "the offset") for node in parts.offsets), np.zeros(size)),
-        y=y,
-        groups=tuple(map(membership, recipe.groupings, slopes.values(), groups.values())),
-        **read_response_terms(terms, variables),
+        x=frame.matrix(recipe.predictors),
+        offset=frame.offset("mu"),
+        y=read_response(parts, variables, own.family.support, own.levels) if response else y,
+        groups=tuple(map(membership, recipe.groupings, frame.codings[1].values(), groups.values())),
+        given={f"offset {p.prefix}": frame.offset(p.parameter) for p in own.predictors if p.offsets and not p.is_mean},
+        **read_response_terms(parts, terms, variables),
     )
-
-
-def _model_terms(population: Coding, columns: Columns) -> list[ModelTerm]:
-    widths = population.widths()
-    starts = accumulate(widths.values(), initial=int(population.intercept))
-    return [
-        ModelTerm(label(term), list(range(start, start + width)), columns.behind(term))
-        for (term, width), start in zip(widths.items(), starts, strict=False)
-    ]
 
 
 def _frame(table: Table, recipe: Recipe, variables: Variables) -> pd.DataFrame:
@@ -189,20 +184,23 @@ def _frame(table: Table, recipe: Recipe, variables: Variables) -> pd.DataFrame:
     return frame
 
 
-def _audit(table: Table, recipe: Recipe, variables: Variables, population: Coding) -> Audit:
+def _audit(table: Table, recipe: Recipe, frame: Frame, rows: Rows) -> Audit:
+    variables, response, codings = frame.variables, recipe.response, frame.codings[0].values()
     calls = (node for variable in variables.values for node in variable.walk())
-    first = int(recipe.support is Support.ORDINAL)
+    first = int(response.family.support is Support.ORDINAL)
+    counts = {kind: int((rows.censoring == code).sum()) for code, kind in CENSORED.items()}
     return Audit(
         rows_read=table.rows_read,
         rows_filtered=table.rows_filtered,
         rows_used=len(variables.number),
         dropped=variables.dropped,
-        reference_levels=population.references(),
-        contrasts=population.schemes(),
+        reference_levels={name: level for coding in codings for name, level in coding.references().items()},
+        contrasts={name: scheme for coding in codings for name, scheme in coding.schemes().items()},
         scaling={
             node.text: Scaling(**recipe.constants[node.text])
             for node in calls
             if node.calls("scale", "base::scale") and node.text in recipe.constants
         },
-        response_coding={level: code for code, level in enumerate(recipe.response_levels, first)},
+        response_coding={level: code for code, level in enumerate(response.levels, first)},
+        censoring=counts if "cens" in response.terms else {},
     )

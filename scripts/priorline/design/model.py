@@ -1,6 +1,7 @@
-"""A model: a design, a family and resolved priors. It is all that sampling needs."""
+"""A model: a recipe, its rows, and a prior for every parameter. It is all that sampling needs."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,14 +9,14 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from priorline.design.families import FAMILIES
-from priorline.design.likelihood import Family
-from priorline.design.links import LINKS, Link
-from priorline.design.priors import Parameter, Role, resolve_priors
-from priorline.design.recipe import Recipe
-from priorline.design.rows import Floats, Membership, Rows
-from priorline.design.support import Support
-from priorline.errors import UserError
+from priorline.algebra.vectors import Vector
+from priorline.design.family import Family
+from priorline.design.likelihood import Likelihood, Linked
+from priorline.design.links import Link
+from priorline.design.parameters import Named, Parameter, Role
+from priorline.design.priors import resolve_priors
+from priorline.design.recipe import Recipe, Response
+from priorline.design.rows import Floats, Rows
 from priorline.plan.schema.prior import Prior
 from priorline.store.files import atomic
 
@@ -23,8 +24,6 @@ from priorline.store.files import atomic
 class Specification(msgspec.Struct, frozen=True):
     """The model without its rows, as plain data."""
 
-    family: str
-    link: str
     recipe: Recipe
     parameters: list[Parameter]
 
@@ -38,20 +37,21 @@ class Model:
     centre: Floats  # What is taken from each column before the intercept meets its prior: its mean, or zero.
 
     @property
-    def family(self) -> Family:
-        return FAMILIES[self.specification.family]
-
-    @property
-    def link(self) -> Link:
-        return LINKS[self.specification.link]
-
-    @property
     def recipe(self) -> Recipe:
         return self.specification.recipe
 
     @property
-    def ordinal(self) -> bool:
-        return self.family.support is Support.ORDINAL
+    def response(self) -> Response:
+        return self.recipe.response
+
+    @property
+    def family(self) -> Family:
+        return self.response.family
+
+    @property
+    def link(self) -> Link:
+        """Of the mean."""
+        return self.response.mean.link
 
     def parameters(self, *roles: Role) -> list[Parameter]:
         """Those in the given roles, or all."""
@@ -59,15 +59,23 @@ class Model:
 
     @cached_property
     def coefficients(self) -> list[str]:
-        """The names behind `b_`. An ordinal model's thresholds take the place of its intercept."""
-        thresholds = [f"Intercept[{k + 1}]" for k in range(len(self.parameters("threshold")))]
-        return thresholds + self.recipe.columns[self.ordinal :]
+        """The name of each column's coefficient."""
+        return [name for term in self.recipe.terms for name in term.coefficients]
+
+    def likelihood(self, etas: Mapping[str, Vector], values: Named, rows: Rows) -> Likelihood:
+        """Given each linear predictor, by its prefix, and the values of what has none."""
+        response, linear = self.response, self.response.mean.linear
+        parameters = {p.parameter: Linked(etas[p.prefix], p.link) for p in response.predictors}
+        parameters |= {name: Linked(values[name]) for name in response.unknowns}
+        parameters |= {name: Linked(np.array([value])) for name, value in response.fixed.items()}
+        if "se" in response.terms:
+            parameters["sigma"] = Linked(rows.se)
+        if linear.thresholds:
+            parameters["thresholds"] = Linked(values[linear.intercepts], per_row=False)
+        return Likelihood(response.family, parameters, rows)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        groups = {
-            f"{part}_{g}": getattr(group, part) for g, group in enumerate(self.rows.groups) for part in ("level", "z")
-        }
-        return self.rows.arrays() | groups | {"centre": self.centre}
+        return self.rows.arrays() | {"centre": self.centre}
 
     def data_digest(self) -> str:
         """A hash of the numbers that the likelihood reads. Where they stood in the file does not count."""
@@ -88,30 +96,18 @@ def load_model(path: Path) -> Model:
     with np.load(path) as file:
         arrays = dict(file)
     specification = msgspec.json.decode(arrays.pop("specification").tobytes(), type=Specification)
-    count = len(specification.recipe.groupings)
-    groups = tuple(Membership(arrays.pop(f"level_{g}"), arrays.pop(f"z_{g}")) for g in range(count))
     centre = arrays.pop("centre")
-    return Model(specification, Rows(**arrays, groups=groups), centre)
+    return Model(specification, Rows.from_arrays(arrays), centre)
 
 
-def build_model(recipe: Recipe, rows: Rows, family: Family, link: str | None, priors: dict[str, Prior]) -> Model:
-    if link and link not in family.links:
-        raise UserError(f"family {family.name} has no {link} link. Choose from: {', '.join(family.links)}.")
-    check_response_terms(recipe.response_terms, family)
-    parameters = resolve_priors(priors, recipe, rows, family)
+def build_model(recipe: Recipe, rows: Rows, priors: dict[str, Prior]) -> Model:
+    parameters = resolve_priors(priors, recipe, rows)
     centre = np.zeros(rows.x.shape[1])
-    if recipe.intercept and parameters[0].name.startswith("Intercept"):
-        centre[1:] = rows.x.mean(axis=0)[1:]
-    return Model(Specification(family.name, link or family.links[0], recipe, parameters), rows, centre)
-
-
-def check_response_terms(terms: list[str], family: Family) -> None:
-    for term in terms:
-        if term not in family.response_terms:
-            suited = ", ".join(other.name for other in FAMILIES.values() if term in other.response_terms)
-            raise UserError(f"{term}() does not go with family {family.name}. Remove it, or use one of: {suited}.")
-    if "trials" in family.response_terms and "trials" not in terms:
-        raise UserError(
-            f"family {family.name} needs the number of trials: `y | trials(n) ~ …`. "
-            "For one trial in each row, use `family: bernoulli`."
-        )
+    for linear in (predictor.linear for predictor in recipe.predictors):
+        own = [p for p in parameters if p.column == linear.start and p.name.startswith("Intercept")]
+        if linear.intercept and own:
+            # A prior that the user gave means what it does in brms, which ignores weights here.
+            weights = 1.0 * (rows.weights > 0) if any(p.key for p in own) else rows.weights
+            means = np.average(rows.x[:, linear.places], axis=0, weights=None if (weights == 1).all() else weights)
+            centre[linear.places] = np.r_[0, means[1:]]
+    return Model(Specification(recipe, parameters), rows, centre)

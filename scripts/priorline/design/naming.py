@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from priorline.design.model import Model
+from priorline.design.parameters import Named
 from priorline.design.rows import Floats, Grouping
 from priorline.store.draws import Variable
 
@@ -14,16 +15,19 @@ from priorline.store.draws import Variable
 class Values:
     """A model's parameters as they meet their priors. Each array starts with chains × draws."""
 
-    coefficients: Floats  # The centred intercept or thresholds, then the slopes.
-    auxiliary: Floats
-    sd: Floats
+    scalars: Named  # Each parameter but the correlations, and each penalised coefficient.
     correlations: list[Floats]  # For each grouping, its whole matrix.
     effects: list[Floats]  # For each grouping, levels × coefficients.
 
 
-def effects_variable(grouping: Grouping) -> str:
-    """The variable in posterior.nc that holds a grouping's effects. NetCDF forbids a slash in a name."""
-    return "r_" + grouping.name.replace("/", "_")
+def effects_name(grouping: Grouping, prefix: str) -> str:
+    """Of one predictor's effects, in summary.csv."""
+    return f"r_{grouping.name}" + f"__{prefix}" * bool(prefix)
+
+
+def effects_variable(grouping: Grouping, prefix: str) -> str:
+    """Likewise in posterior.nc. NetCDF forbids a slash in a name."""
+    return effects_name(grouping, prefix).replace("/", "_")
 
 
 def correlated_pairs(grouping: Grouping) -> dict[str, tuple[int, int]]:
@@ -32,38 +36,50 @@ def correlated_pairs(grouping: Grouping) -> dict[str, tuple[int, int]]:
     return {f"cor_{grouping.name}__{grouping.coefficients[i]}__{grouping.coefficients[j]}": (i, j) for i, j in pairs}
 
 
-def uncentre(model: Model, coefficients: Floats, direction: int = 1) -> Floats:
-    """Move the intercept, or the thresholds, from the predictors' means to zero. `direction=-1` moves it back."""
-    first = len(model.parameters("intercept", "threshold"))
-    shift = coefficients[..., first:] @ model.centre[min(first, 1) :]
-    moved = coefficients.copy()
-    moved[..., :first] += direction * (1 if model.ordinal else -1) * shift[..., None]
-    return moved
+def intercept_shifts(model: Model, values: Named) -> dict[str, tuple[str, Floats]]:
+    """For each intercept and threshold as it meets its prior: its reported name, and how far above it that lies."""
+    shifts = {}
+    for linear in (predictor.linear for predictor in model.recipe.predictors if predictor.linear.intercept):
+        at_means = values[linear.coefficients[1:]] @ model.centre[linear.places][1:]
+        own = [p.name for p in model.parameters("intercept", "threshold") if p.column == linear.start]
+        for name, reported in zip(own, linear.intercepts, strict=True):
+            shifts[name] = reported, at_means if linear.thresholds else -at_means
+    return shifts
 
 
 def name_values(model: Model, values: Values) -> dict[str, Variable]:
     """The variables of posterior.nc, in the order of summary.csv."""
 
-    def vector(prefix: str, axis: str, array: Floats, names: list[str]) -> dict[str, Variable]:
-        labels = [name.removeprefix(f"{prefix}_") for name in names]
-        return {prefix: Variable(array, {axis: labels}, names)} if names else {}
+    def vector(variable: str, axis: str, members: dict[str, Floats], listed: bool = True) -> dict[str, Variable]:
+        labels = [name.removeprefix(f"{variable}_") for name in members]
+        array = np.stack(list(members.values()), axis=-1) if members else None
+        return {} if array is None else {variable: Variable(array, {axis: labels}, list(members), listed)}
 
-    groupings = model.recipe.groupings
+    def scalars(names: list[str]) -> dict[str, Floats]:
+        return dict(zip(names, np.moveaxis(values.scalars[names], -1, 0), strict=True))
+
+    groupings, shifts = model.recipe.groupings, intercept_shifts(model, values.scalars)
+    coefficients = scalars([p.name for p in model.parameters("intercept", "threshold", "coefficient")])
+    reported = {shifts.get(n, (n,))[0]: v + shifts[n][1] if n in shifts else v for n, v in coefficients.items()}
+    penalised = [name for name in model.coefficients if name and name not in reported]
     correlations = {
         name: matrices[..., i, j]
         for grouping, matrices in zip(groupings, values.correlations, strict=True)
         for name, (i, j) in correlated_pairs(grouping).items()
     }
     variables = (
-        vector("b", "coefficient", uncentre(model, values.coefficients), [f"b_{c}" for c in model.coefficients])
-        | vector("sd", "sd_of", values.sd, [parameter.name for parameter in model.parameters("sd")])
-        | vector("cor", "cor_of", np.stack(list(correlations.values()) or [values.sd], -1), list(correlations))
+        vector("b", "coefficient", reported | scalars([name for name in penalised if name.startswith("b_")]))
+        | vector("sd", "sd_of", scalars([parameter.name for parameter in model.parameters("sd")]))
+        | vector("cor", "cor_of", correlations)
+        | vector("terms", "term_parameter", scalars([parameter.name for parameter in model.parameters("term")]))
     )
-    for i, parameter in enumerate(model.parameters("auxiliary")):
-        variables[parameter.name] = Variable(values.auxiliary[..., i], {}, [parameter.name])
+    for name, draws in scalars([parameter.name for parameter in model.parameters("auxiliary")]).items():
+        variables[name] = Variable(draws, {}, [name])
     for grouping, effects in zip(groupings, values.effects, strict=True):
-        variable = effects_variable(grouping)
-        names = [f"r_{grouping.name}[{level},{c}]" for level in grouping.levels for c in grouping.coefficients]
-        axes = {f"{variable[2:]}_level": grouping.levels, f"{variable[2:]}_coefficient": grouping.coefficients}
-        variables[variable] = Variable(effects, dict(axes), names)
-    return variables
+        for prefix in dict.fromkeys(grouping.prefixes):
+            variable, places = effects_variable(grouping, prefix), grouping.places(prefix)
+            columns = [grouping.column(place) for place in places]
+            names = [f"{effects_name(grouping, prefix)}[{level},{c}]" for level in grouping.levels for c in columns]
+            axes = {f"{variable[2:]}_level": grouping.levels, f"{variable[2:]}_coefficient": columns}
+            variables[variable] = Variable(effects[..., places[0] : places[-1] + 1], dict(axes), names)
+    return variables | vector("s", "basis", scalars([name for name in penalised if name[:2] != "b_"]), listed=False)

@@ -1,152 +1,117 @@
 """Give every parameter its prior: the user's, or a default that is free of units."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from collections import Counter
 
 import numpy as np
-from msgspec import Struct
 
-from priorline.design.likelihood import Family
-from priorline.design.recipe import Recipe
+from priorline.design.defaults import (
+    Setting,
+    argument_scale,
+    column_scales,
+    mean_scale,
+    spread_starts,
+    usual_value,
+    weak,
+)
+from priorline.design.families import FAMILIES
+from priorline.design.family import ANYWHERE, POSITIVE
+from priorline.design.parameters import Parameter, Slot
+from priorline.design.recipe import Recipe, Response
 from priorline.design.rows import Floats, Grouping, Rows
-from priorline.design.support import Support
 from priorline.design.triangular import triangular_factor
 from priorline.errors import UserError, suggest
 from priorline.plan.schema.prior import Prior
 
-Role = Literal["intercept", "threshold", "coefficient", "auxiliary", "sd", "cor"]
-ANYWHERE, POSITIVE = (-math.inf, math.inf), (0.0, math.inf)
-# Each auxiliary parameter's range and default; sigma's default depends on the data.
-AUXILIARY = {
-    "sigma": (POSITIVE, None),
-    "shape": (POSITIVE, Prior("inv_gamma", (0.4, 0.3))),
-    "phi": (POSITIVE, Prior("inv_gamma", (0.4, 0.3))),
-    "nu": ((1.0, math.inf), Prior("gamma", (2, 0.1))),
-    "zi": ((0.0, 1.0), Prior("beta", (1, 1))),
-}
+ORDER = ("coefficient", "auxiliary", "term", "sd", "cor")  # Intercepts and thresholds count as coefficients.
 
 
-class Parameter(Struct, frozen=True):
-    """A quantity that has a prior, which is truncated to the bounds.
-
-    The name is the one in summary.csv, with three exceptions. `Intercept` and `Intercept[k]` are the intercept and the
-    thresholds with all predictors at their means, and `cor_GROUP` is one block's whole correlation matrix.
-    """
-
-    name: str
-    role: Role
-    prior: Prior
-    key: str | None  # The key under `priors:` that set it; None for a default.
-    lower: float | None = None
-    upper: float | None = None
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return -math.inf if self.lower is None else self.lower, math.inf if self.upper is None else self.upper
-
-
-@dataclass(frozen=True)
-class Slot:
-    """A parameter that waits for its prior. Its keys run from the narrowest to the widest."""
-
-    name: str
-    role: Role
-    keys: tuple[str, ...]
-    default: Prior
-    bounds: tuple[float, float] = ANYWHERE
-
-
-def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows, family: Family) -> list[Parameter]:
-    """In order: the columns of the model matrix, the auxiliary parameters, every sd, and every correlation matrix."""
-    location, scale = response_scale(recipe, rows, family)
-    slots = coefficient_slots(set(given), recipe, rows, family, location, scale)
-    for name in family.auxiliary:
-        if not (name == "sigma" and "se" in recipe.response_terms):
-            bounds, default = AUXILIARY[name]
-            slots.append(Slot(name, "auxiliary", (name,), default or weak(0, scale), bounds))
+def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[Parameter]:
+    settings: dict[str, Setting] = {}
+    slots: list[Slot] = []
+    for response in recipe.responses:
+        settings |= predictor_settings(response, rows, frozenset(given))
+        slots += [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
+        slots += auxiliary_slots(response, settings[response.mean.prefix].scale)
     for grouping, membership in zip(recipe.groupings, rows.groups, strict=True):
-        slots += sd_slots(grouping, membership.z, scale)
-    for grouping in recipe.groupings:
+        for prefix in dict.fromkeys(grouping.prefixes):
+            slots += sd_slots(grouping, membership.z, settings[prefix])
         name = f"cor_{grouping.name}"
         slots += [Slot(name, "cor", (name, "cor"), Prior("lkj", (1,))) for block in grouping.blocks if len(block) > 1]
+    check_names(given, slots)
     check_keys(given, slots, recipe)
+    slots.sort(key=lambda slot: ORDER.index(slot.role) if slot.role in ORDER else 0)
     return [resolve(slot, given) for slot in slots]
 
 
-def weak(location: float, scale: float) -> Prior:
-    return Prior("student_t", (3, float(location), 2.5 * float(scale)))
+def predictor_settings(response: Response, rows: Rows, given: frozenset[str]) -> dict[str, Setting]:
+    """By each predictor's prefix."""
+    family, mean = response.family, response.mean
+    location, scale = mean_scale(response, rows)
+    settings = {mean.prefix: Setting(rows, mean.prefix, True, location, scale, given)}
+    for predictor in response.predictors[1:]:
+        argument = family.argument(predictor.parameter)
+        centre, spread = argument_scale(argument, scale)
+        centre -= np.average(predictor.offset(rows), weights=rows.weights)
+        settings[predictor.prefix] = Setting(rows, predictor.prefix, False, centre, spread, given, argument.intercept)
+    return settings
 
 
-def response_scale(recipe: Recipe, rows: Rows, family: Family) -> tuple[float, float]:
-    """Where the linear predictor lies, and how far it spreads."""
-    if family.links[0] == "identity":
-        y = (np.log(rows.y) if family.logs_response else rows.y) - rows.offset
-        spread = y.std(ddof=1) if recipe.intercept and len(y) > 1 else np.sqrt(np.mean(y**2))
-        if spread > 1e-14 * np.abs(y).max():
-            return y.mean(), spread
-        if "se" in recipe.response_terms:
-            return y.mean(), rows.se.mean()
-        raise UserError(f'the response "{recipe.response}" is the same in every row, so there is nothing to explain.')
-    if family.support is Support.COUNT:
-        return np.log(rows.y.sum() + 0.5) - np.logaddexp.reduce(rows.offset), 1.0
-    if family.links[0] == "log":
-        return np.log(rows.y.mean()) - rows.offset.mean(), 1.0
-    return 0.0, 1.0
-
-
-def column_scales(x: Floats) -> Floats:
-    """The root mean square of each column's residual on the others; for two-valued columns, times range over sd."""
-    if not x.size:
-        return np.zeros(0)
-    inverse = np.linalg.inv(triangular_factor(x))
-    scales = 1 / np.sqrt(len(x) * (inverse**2).sum(axis=1))
-    # Most columns show a third value at once.
-    for j in [j for j in range(x.shape[1]) if len(set(x[:50, j])) <= 2]:
-        low, high = x[:, j].min(), x[:, j].max()
-        if low < high and ((x[:, j] == low) | (x[:, j] == high)).all():
-            scales[j] *= (high - low) / x[:, j].std(ddof=1)
-    return scales
-
-
-def coefficient_slots(
-    keys: set[str], recipe: Recipe, rows: Rows, family: Family, location: float, scale: float
-) -> list[Slot]:
-    slots = [
-        Slot(f"b_{column}", "coefficient", (f"b_{column}", "b"), weak(0, scale / spread))
-        for column, spread in zip(recipe.columns, column_scales(rows.x), strict=True)
+def auxiliary_slots(response: Response, unit: float) -> list[Slot]:
+    return [
+        Slot(
+            a.name,
+            "auxiliary",
+            (a.name,),
+            a.default or weak(0, unit),
+            a.bounds,
+            starts=(usual_value(a, unit), *a.rivals),
+        )
+        for a in map(response.family.argument, response.unknowns)
     ]
-    if not recipe.intercept:
-        return slots
-    ordinal = family.support is Support.ORDINAL
-    suffixes = [f"[{k}]" for k in range(1, int(rows.y.max()))] if ordinal else [""]
-    raw = any(key in keys for key in ["b_Intercept", *(f"b_Intercept{suffix}" for suffix in suffixes)])
-    stem = "b_Intercept" if raw else "Intercept"
-    role: Role = "threshold" if ordinal else "intercept"
-    return [Slot(stem + suffix, role, (stem + suffix, stem), weak(location, scale)) for suffix in suffixes] + slots[1:]
 
 
-def sd_slots(grouping: Grouping, z: Floats, scale: float) -> list[Slot]:
+def sd_slots(grouping: Grouping, z: Floats, setting: Setting) -> list[Slot]:
+    """Of one predictor's effects."""
+    own, weights, stem = grouping.places(setting.prefix), setting.rows.weights, f"sd_{grouping.name}"
     spreads = np.empty(len(grouping.coefficients))
     # Terms written with || fall into blocks of one, so the columns of the whole grouping stand in for the term's.
-    whole = np.linalg.matrix_rank(triangular_factor(z / np.sqrt((z**2).mean(axis=0)))) == z.shape[1]
-    for block in [list(range(z.shape[1]))] if whole else grouping.blocks:
-        spreads[block] = column_scales(z[:, block])
-    names = [f"sd_{grouping.name}__{coefficient}" for coefficient in grouping.coefficients]
-    return [
-        Slot(name, "sd", (name, f"sd_{grouping.name}", "sd"), weak(0, scale / spread), POSITIVE)
-        for name, spread in zip(names, spreads, strict=True)
-    ]
+    used = z[weights > 0][:, own]
+    whole = np.linalg.matrix_rank(triangular_factor(used / np.sqrt((used**2).mean(axis=0)))) == len(own)
+    for block in [own] if whole else [[place for place in block if place in own] for block in grouping.blocks]:
+        spreads[block] = column_scales(z[:, block], weights)
+    wider = [*[f"{stem}__{setting.prefix}"] * bool(setting.prefix), *[stem] * setting.is_mean]
+    slots = []
+    for place in own:
+        name, *classes = setting.keys(f"{stem}__{grouping.coefficients[place]}", "sd")
+        size = np.sqrt(np.average(z[:, place] ** 2, weights=weights))
+        default, starts = weak(0, setting.scale / spreads[place]), spread_starts(setting.scale / size)
+        slots.append(Slot(name, "sd", (name, *wider, *classes), default, POSITIVE, starts=starts))
+    return slots
+
+
+def check_names(given: dict[str, Prior], slots: list[Slot]) -> None:
+    """A column called sigma_x, say, would share its name with the slope of x for sigma."""
+    names = Counter(slot.name for slot in slots if slot.role != "cor")
+    classes = {key for slot in slots for key in slot.keys[1:] if key != slot.name}
+    if clashes := [name for name, count in names.items() if count > 1 or (name in given and name in classes)]:
+        raise UserError(f'"{clashes[0]}" would name two things in this model. Rename the column behind it.')
 
 
 def check_keys(given: dict[str, Prior], slots: list[Slot], recipe: Recipe) -> None:
     known = dict.fromkeys(key for slot in slots for key in slot.keys)
-    if recipe.intercept and not any(key.startswith(("Intercept", "b_Intercept")) for key in given):
-        known["b_Intercept"] = None
+    for linear in (predictor.linear for predictor in recipe.predictors):
+        centred = "_".join(filter(None, ["Intercept", linear.prefix]))
+        if linear.intercept and centred in given and centred not in known:
+            raise UserError(f"priors: {centred} and {linear.intercepts[0]} set one intercept. Keep one of them.")
+        known |= dict.fromkeys(name.partition("[")[0] for name in linear.intercepts)
+    arguments = {argument.name for family in FAMILIES.values() for argument in family.arguments}
     for key in given:
         if key in known:
             continue
-        if key in ("b", "sd", "cor", "Intercept", *AUXILIARY) or key.startswith("Intercept["):
+        if any(predictor.parameter == key for predictor in recipe.predictors):
+            raise UserError(f'priors: {key} has a formula, so its priors are "Intercept_{key}" and "b_{key}".')
+        if key in ("b", "sd", "cor", "Intercept", *arguments) or key.startswith("Intercept["):
             advice = f"Remove it, or use one of: {', '.join(list(known)[:12])}."
             raise UserError(f'priors: this model has no parameter that "{key}" covers. {advice}')
         if key.startswith("cor_") and "__" in key:
@@ -168,7 +133,7 @@ def resolve(slot: Slot, given: dict[str, Prior]) -> Parameter:
     if low >= high:
         raise UserError(f"priors.{key}: {prior} leaves no room for {slot.name}, which lies in {slot.bounds}.")
     lower, upper = (bound if math.isfinite(bound) else None for bound in (low, high))
-    return Parameter(slot.name, slot.role, prior, key, lower, upper)
+    return Parameter(slot.name, slot.role, prior, key, lower, upper, slot.column, slot.starts)
 
 
 def prior_support(prior: Prior) -> tuple[float, float]:

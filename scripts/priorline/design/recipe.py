@@ -1,43 +1,114 @@
 """What a formula learned from its table, so that it makes the same columns of any other."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 from msgspec import Struct
 
-from priorline.design.rows import Grouping
-from priorline.design.support import Support
+from priorline.design.families import FAMILIES
+from priorline.design.family import Family
+from priorline.design.links import LINKS, Link
+from priorline.design.rows import Floats, Grouping, Rows
 from priorline.design.tables.reading import ColumnType
+from priorline.design.term import Term
+from priorline.design.terms import kinds
+from priorline.design.terms.linear import Linear
+
+if TYPE_CHECKING:
+    AnyTerm = Term
+else:
+    AnyTerm = Any  # msgspec would read every kind as the base class.
 
 
-class ModelTerm(Struct, frozen=True):
-    """One population-level term, such as `scale(rain):feed`."""
+class Predictor(Struct, frozen=True, kw_only=True):
+    """One of the family's parameters as a link and a sum of terms. The recipe's groupings add to it."""
 
-    label: str
-    columns: list[int]  # Its places in Recipe.columns.
-    predictors: list[str]  # The table's columns that it reads.
+    parameter: str  # "mu", "sigma"
+    prefix: str  # In parameter names, and unique in the model. Empty for the mean of the only response.
+    is_mean: bool
+    link_name: str
+    terms: list[AnyTerm]  # The first is Linear, though it may have no columns.
+    offsets: list[str] = []  # "log(hours)"
+    reads: list[str] = []  # The table's columns behind its terms and group slopes.
+
+    def __post_init__(self) -> None:
+        known = {kind.__name__: kind for kind in kinds()}
+        self.terms[:] = [msgspec.convert(t, known[t["kind"]]) if isinstance(t, dict) else t for t in self.terms]
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.link_name]
+
+    @property
+    def linear(self) -> Linear:
+        assert isinstance(self.terms[0], Linear)
+        return self.terms[0]
+
+    @property
+    def places(self) -> slice:
+        """Of its columns in Rows.x."""
+        return slice(self.terms[0].start, self.terms[-1].places.stop)
+
+    def offset(self, rows: Rows) -> Floats:
+        return rows.offset if self.is_mean else rows.given.get(f"offset {self.prefix}", 0 * rows.offset)
+
+
+class Response(Struct, frozen=True, kw_only=True):
+    """A family, with a predictor, a fixed value or else one unknown number for each of its parameters."""
+
+    name: str  # "log(Ozone)"; the successes of a binomial.
+    family_name: str
+    predictors: list[Predictor]  # That of mu comes first.
+    fixed: dict[str, float] = {}
+    levels: list[str] = []  # Of a binary or ordinal response that has labels, in order.
+    terms: list[str] = []  # Which of "trials", "weights", "se" and "cens" the formula has.
+    columns: list[str] = []  # The table's, behind the response itself,
+    term_columns: dict[str, list[str]] = {}  # and behind each of those terms.
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.family_name]
+
+    @property
+    def mean(self) -> Predictor:
+        return self.predictors[0]
+
+    @property
+    def unknowns(self) -> list[str]:
+        """The family's parameters that are one unknown number each."""
+        taken = {
+            *self.fixed,
+            *(predictor.parameter for predictor in self.predictors),
+            *["sigma"] * ("se" in self.terms),
+        }
+        return [argument.name for argument in self.family.arguments if argument.name not in taken]
 
 
 class Recipe(Struct, frozen=True, kw_only=True):
     """Plain data, stored as JSON with each fit."""
 
     formula: str  # As R deparses it, with `.` expanded.
-    response: str  # "log(Ozone)"; the successes of a binomial.
-    response_levels: list[str] = []  # Of a binary or ordinal response that has labels, in order.
-    response_terms: list[str] = []  # Which of "trials", "weights", "se" and "cens" the formula has.
-    columns: list[str]  # Of the model matrix, in R's order. An intercept comes first, as "Intercept".
-    intercept: bool  # False for `0 + x`, and for `0 + Intercept`, whose column is an ordinary one.
-    predictors: list[str] = []  # The table's columns that the population-level terms and group slopes read.
+    responses: list[Response]
     groupings: list[Grouping] = []
     constants: dict[str, Any] = {}  # Centres, bases and means, by the expression that they belong to.
-    support: Support = Support.REAL
-    terms: list[ModelTerm] = []  # All but the intercept.
     levels: dict[str, list[str]] = {}  # Of each categorical variable ("site", "factor(year)"), the reference first.
-    offsets: list[str] = []  # "log(hours)"
 
     # The table's columns, by their part in the model.
-    categorical: list[str] = []  # The predictors that act as categories: text, logicals, and numbers in factor().
-    response_columns: list[str] = []
-    response_term_columns: dict[str, list[str]] = {}  # By "trials", "weights", "se" or "cens".
+    covariates: list[str] = []  # Those that any predictor's terms and group slopes read.
+    categorical: list[str] = []  # The covariates that act as categories: text, logicals, and numbers in factor().
     offset_columns: list[str] = []
     grouping_columns: dict[str, list[str]] = {}  # By the grouping's name.
     column_types: dict[str, ColumnType] = {}  # Of every column that the formula reads.
+
+    @property
+    def response(self) -> Response:
+        return self.responses[0]
+
+    @property
+    def predictors(self) -> list[Predictor]:
+        return [predictor for response in self.responses for predictor in response.predictors]
+
+    @property
+    def terms(self) -> list[Term]:
+        """In the order of their columns in Rows.x."""
+        return sorted((term for predictor in self.predictors for term in predictor.terms), key=lambda term: term.start)

@@ -10,7 +10,7 @@ from priorline.design.tables.levels import NUMBER
 from priorline.design.variables import Variables
 from priorline.errors import UserError, listing
 
-LARGEST_COUNT = 2**31 - 1  # Stan's integers have 32 bits.
+LARGEST_COUNT = 10**12  # Beyond this, rounding shows in the log-likelihood.
 CENSORING = {"left": -1, "none": 0, "right": 1, "interval": 2}
 
 
@@ -97,7 +97,7 @@ def _successes(formula: Formula, variables: Variables, rule: str) -> Floats:
     return y
 
 
-def read_response_terms(terms: dict[str, Node], variables: Variables) -> dict[str, np.ndarray]:
+def read_response_terms(formula: Formula, terms: dict[str, Node], variables: Variables) -> dict[str, np.ndarray]:
     """The fields of Rows that they fill, neutral where a term is absent."""
     size = len(variables.number)
     fields = {"trials": np.ones(size), "weights": np.ones(size), "se": np.ones(size)}
@@ -110,7 +110,26 @@ def read_response_terms(terms: dict[str, Node], variables: Variables) -> dict[st
             variables.require(node, fields[kind] >= 0, f"the weight {node} must be zero or more")
         elif kind == "se":
             variables.require(node, fields[kind] > 0, f"the standard error {node} must be above zero")
-    return {**fields, "censoring": _censoring(terms["cens"], variables) if "cens" in terms else np.zeros(size, int)}
+    if "cens" not in terms:
+        return {**fields, "censoring": np.zeros(size, int)}
+    if formula.survival:
+        return {**fields, "censoring": CENSORING[formula.survival] * ~_events(terms["cens"], variables)}
+    return {**fields, "censoring": _censoring(terms["cens"], variables)}
+
+
+def _events(node: Node, variables: Variables) -> np.ndarray:
+    """As Surv() reads a status: an event is 1 or TRUE, or 2 if there is a 2."""
+    if variables[node].labelled:
+        labels = variables[node].present()
+        raise UserError(
+            f"in Surv(): the status {node} holds text ({listing(labels, 3)}). "
+            f'Say which is the event, as in {node} == "{labels[-1]}".'
+        )
+    status = variables.numbers(node, "in Surv(), the status")
+    event = 2 if status.max() == 2 else 1
+    rule = f"the status {node} in Surv() must be 0 and 1, or 1 and 2, with the larger for an event"
+    variables.require(node, (status == event) | (status == event - 1), f"{rule} (or a condition, such as {node} == 2)")
+    return status == event
 
 
 def check_informative(formula: Formula, rows: Rows, support: Support) -> None:

@@ -1,6 +1,6 @@
 """The numbers that a formula makes of a table."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 from msgspec import Struct
@@ -15,8 +15,16 @@ class Grouping(Struct, frozen=True):
 
     name: str  # As in parameter names: "Subject", "batch:cask".
     levels: list[str]
-    coefficients: list[str]  # "Intercept", "Days"
+    coefficients: list[str]  # "Intercept", "Days", "sigma_Intercept"
     blocks: list[list[int]]  # Coefficients in one block are correlated; each is in exactly one block.
+    prefixes: list[str]  # Of the predictor that each coefficient adds to. Those of one predictor lie together.
+
+    def places(self, prefix: str) -> list[int]:
+        return [place for place, own in enumerate(self.prefixes) if own == prefix]
+
+    def column(self, place: int) -> str:
+        """A coefficient's name without its predictor's prefix."""
+        return self.coefficients[place][len(self.prefixes[place]) + bool(self.prefixes[place]) :]
 
 
 @dataclass(frozen=True)
@@ -32,22 +40,34 @@ class Rows:
     """Arrays with one entry for each row. Parts that the formula lacks hold their neutral value."""
 
     number: Ints  # The row's number in the user's file.
-    x: Floats  # rows × columns, R's model matrix
-    offset: Floats
+    x: Floats  # rows × the columns of every term of every predictor
+    offset: Floats  # Of the mean.
     y: Floats  # Ordinal categories count from 1. NaN where new data have no response.
     trials: Floats  # 1 without trials()
     weights: Floats  # 1 without weights()
     se: Floats  # 1 without se()
     censoring: Ints  # -1 left, 0 observed, 1 right
     groups: tuple[Membership, ...] = ()
+    given: dict[str, np.ndarray] = field(default_factory=dict)  # What only some models have, such as "offset sigma".
 
     def __len__(self) -> int:
         return len(self.number)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """Every field but the groups."""
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "groups"}
+        """All that it holds, by name."""
+        plain = {name: getattr(self, name) for name in PLAIN}
+        groups = {f"{part}_{g}": getattr(group, part) for g, group in enumerate(self.groups) for part in ("level", "z")}
+        return plain | groups | self.given
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Rows":
+        rest, groups = dict(arrays), list[Membership]()
+        while f"level_{len(groups)}" in rest:
+            groups.append(Membership(rest.pop(f"level_{len(groups)}"), rest.pop(f"z_{len(groups)}")))
+        return cls(**{name: rest.pop(name) for name in PLAIN}, groups=tuple(groups), given=rest)
 
     def __getitem__(self, which: slice | np.ndarray) -> "Rows":
-        groups = tuple(Membership(group.level[which], group.z[which]) for group in self.groups)
-        return Rows(**{name: array[which] for name, array in self.arrays().items()}, groups=groups)
+        return Rows.from_arrays({name: array[which] for name, array in self.arrays().items()})
+
+
+PLAIN = [part.name for part in fields(Rows) if part.name not in ("groups", "given")]

@@ -13,3 +13,7 @@ class Support(Enum):
     BINARY = "0 or 1, or have two levels"
     SUCCESSES = "a whole number from zero to the number of trials"
     ORDINAL = "ordered categories: whole numbers, or a factor with its levels in order"
+
+    @property
+    def discrete(self) -> bool:
+        return self in (Support.COUNT, Support.BINARY, Support.SUCCESSES, Support.ORDINAL)

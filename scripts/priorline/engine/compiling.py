@@ -18,7 +18,7 @@ from priorline.engine.progress import reporting
 from priorline.engine.provision import provision, repair
 from priorline.errors import UserError
 from priorline.plan.digests import digest, file_digest, include_folders, stan_digest
-from priorline.plan.paths import STAN, cache_folder
+from priorline.plan.paths import PROGRAM, cache_folder
 from priorline.plan.toolchain import Toolchain, chosen_toolchain
 from priorline.runtime.step import MachineFault, terminal
 from priorline.store.files import TEMPORARY, atomic, write_bytes
@@ -30,8 +30,8 @@ def program_key(program: Path) -> str:
 
 
 def stanc_flags(program: Path) -> list[str]:
-    """stanc's optimiser is not its default, so only the programs that are tested with it get it."""
-    return ["--O1"] if program.resolve().parent == STAN / "families" else []
+    """stanc's optimiser is not its default, so only the program that is tested with it gets it."""
+    return ["--O1"] if program.resolve() == PROGRAM else []
 
 
 class ToolFailure(MachineFault):

@@ -1,190 +1,251 @@
-"""The order in which the Stan programs hold a model's parameters, and their maps to the real line."""
+"""A model's unknowns in three tiers: hyperparameters, coefficients, and blocks of normal effects."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from msgspec import structs
-from scipy.special import expit, logit
+from scipy import sparse
 
-from priorline.design.densities import DENSITIES, correlation_factor, partial_correlation_shape
+from priorline.algebra.vectors import Vector, concatenate, product, total
+from priorline.design.densities import Triangle, as_matrix, correlation_factor, partial_correlation_shape
+from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
 from priorline.design.naming import Values
-from priorline.design.priors import Parameter
-from priorline.design.rows import Floats, Grouping, Ints
+from priorline.design.parameters import Named, Parameter
+from priorline.design.rows import Floats, Grouping, Membership
+from priorline.engine.scalars import Scalars
 from priorline.plan.schema.prior import Prior
 
-FREE, EXP, SOFTPLUS, INTERVAL = range(4)  # As in stan/functions/bounds.stan.
+Matrix = Any  # Dense or sparse.
 
 
 @dataclass(frozen=True)
-class Scalars:
-    """Numbers with independent priors, each the image of a free number under a map into its bounds."""
+class Piece:
+    """What some unknowns add to one linear predictor: a matrix times a slice of them."""
 
-    priors: list[Prior]
-    kind: Ints
-    low: Floats
-    width: Floats
+    predictor: int
+    matrix: Matrix
+    places: slice
 
-    @classmethod
-    def of(cls, parameters: list[Parameter]) -> "Scalars":
-        low, high = np.array([parameter.bounds for parameter in parameters]).reshape(-1, 2).T
-        kind = np.select([np.isfinite(high), np.isfinite(low)], [INTERVAL, EXP], FREE)
-        width = np.where(kind == INTERVAL, high - low, 1)
-        return cls([parameter.prior for parameter in parameters], kind, np.where(kind == FREE, 0, low), width)
 
-    def __len__(self) -> int:
-        return len(self.priors)
+@dataclass(frozen=True)
+class Block:
+    """Effects that are normal given the hyperparameters: a grouping's, or all penalised coefficients.
 
-    def bound(self, x: Floats) -> Floats:
-        return self.low + self.width * np.choose(self.kind, [x, np.exp(x), np.logaddexp(0, x), expit(x)])
+    Each level has `terms` of them, independent of other levels', and levels run fastest.
+    """
 
-    def log_slope(self, x: Floats) -> Floats:
-        up, down = -np.logaddexp(0, -x), -np.logaddexp(0, x)
-        return np.log(self.width) + np.choose(self.kind, [0 * x, x, up, up + down])
+    terms: int
+    levels: int
+    pieces: list[Piece]
+    root: Callable[[Named], Triangle]  # Of a level's covariance. An entry is one number, or one for each level.
+    grouping: Grouping | None = None
+    membership: Membership | None = None
 
-    def free(self, values: Floats) -> Floats:
-        u = (values - self.low) / self.width
-        return np.choose(self.kind, [u, np.log(u), u + np.log(-np.expm1(-u)), logit(u)])
+    @property
+    def size(self) -> int:
+        return self.terms * self.levels
 
-    def log_prior(self, x: Floats) -> Floats:
-        """Of each free number, smoothed where Newton's method needs that."""
-        values, total = self.bound(x), self.log_slope(x)
-        for name, (which, arguments) in self.by_distribution.items():
-            if name == "lkj":
-                total[..., which] += (arguments[0] - 1) * np.log1p(-(values[..., which] ** 2))
-            else:
-                # A logistic has the double exponential's tails without its kink.
-                kernel = DENSITIES["logistic" if name == "double_exponential" else name][0]
-                total[..., which] += kernel(values[..., which], *arguments)
-        return total
 
-    @cached_property
-    def by_distribution(self) -> dict[str, tuple[Ints, Floats]]:
-        names = np.array([prior.distribution for prior in self.priors])
-        places = {str(name): np.flatnonzero(names == name) for name in np.unique(names)}
-        return {name: (at, np.array([self.priors[i].arguments for i in at]).T) for name, at in places.items()}
+@dataclass(frozen=True)
+class Unknowns:
+    """One value of them all, within their bounds, as any kind of vector."""
 
-    @cached_property
-    def location_and_scale(self) -> Floats:
-        """Roughly where each prior lies on the free scale, and how wide it is there."""
-        rough = [(0.0, 1.0) if kind else p.arguments[-2:] for p, kind in zip(self.priors, self.kind, strict=True)]
-        return np.array(rough).reshape(-1, 2).T
+    hypers: Vector
+    coefficients: Vector
+    effects: list[Vector]  # For each block.
 
-    def with_softplus(self, which: np.ndarray, knees: Floats) -> "Scalars":
-        return replace(self, kind=np.where(which, SOFTPLUS, self.kind), width=np.where(which, knees, self.width))
+    def by_chain(self, chains: int) -> "Unknowns":
+        """Pooled draws as chains × draws."""
+        hypers, coefficients, *effects = (
+            part.reshape(chains, len(part) // chains, part.shape[1])
+            for part in (self.hypers, self.coefficients, *self.effects)
+        )
+        return Unknowns(hypers, coefficients, effects)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Partial correlations, sds and auxiliary parameters (the hyperparameters), then coefficients, then effects."""
-
     model: Model
 
     @cached_property
-    def order(self) -> list[int]:
-        """The recipe's groupings, from coarse to fine."""
-        groupings = self.model.recipe.groupings
-        return sorted(range(len(groupings)), key=lambda g: len(groupings[g].levels))
+    def prefixes(self) -> list[str]:
+        return [predictor.prefix for predictor in self.model.recipe.predictors]
 
     @cached_property
-    def groupings(self) -> list[Grouping]:
-        return [self.model.recipe.groupings[g] for g in self.order]
-
-    @cached_property
-    def shapes(self) -> list[tuple[int, int]]:
-        """Coefficients and levels of each grouping."""
-        return [(len(grouping.coefficients), len(grouping.levels)) for grouping in self.groupings]
-
-    @cached_property
-    def partials(self) -> dict[tuple[int, int, int], Parameter]:
-        """By grouping, row and column."""
+    def partials(self) -> dict[str, dict[tuple[int, int], Parameter]]:
+        """Partial correlations, by grouping, and by row and column."""
         lkj = {parameter.name: parameter for parameter in self.model.parameters("cor")}
-        partials = {}
-        for g, grouping in enumerate(self.groupings):
+        partials: dict[str, dict[tuple[int, int], Parameter]] = {}
+        for grouping in self.model.recipe.groupings:
+            own = partials[grouping.name] = {}
             for block in map(sorted, grouping.blocks):
                 for column, row in combinations(block, 2):
                     whole = lkj[f"cor_{grouping.name}"]
                     shape = partial_correlation_shape(whole.prior.arguments[0], len(block), block.index(column))
-                    partials[g, row, column] = structs.replace(whole, prior=Prior("lkj", (shape,)), lower=-1, upper=1)
+                    name = f"{whole.name} {row},{column}"
+                    own[row, column] = Parameter(name, "cor", Prior("lkj", (shape,)), None, -1, 1, starts=(0,))
         return partials
-
-    @cached_property
-    def sds(self) -> list[Parameter]:
-        named = {parameter.name: parameter for parameter in self.model.parameters("sd")}
-        return [named[f"sd_{grouping.name}__{c}"] for grouping in self.groupings for c in grouping.coefficients]
 
     @cached_property
     def thresholds(self) -> list[Parameter]:
         return self.model.parameters("threshold")
 
     @cached_property
-    def shares_below(self) -> Floats:
-        """The share of an ordinal response that lies below each threshold."""
+    def rough_thresholds(self) -> Floats:
+        """From the share of the response that lies below each."""
         rows = self.model.rows
         totals = 0.5 + np.bincount(rows.y.astype(int) - 1, rows.weights, len(self.thresholds) + 1)
-        return np.cumsum(totals)[:-1] / totals.sum()
+        return self.model.link.apply(np.cumsum(totals)[:-1] / totals.sum())
 
     @cached_property
     def anchor(self) -> int:
-        """The best-known threshold plays the intercept, and the gaps between thresholds are auxiliary."""
-        return int(np.argmin(np.abs(self.shares_below - 0.5)))
+        """The best-known threshold is sampled as minus an intercept, and the others by the gaps between them."""
+        return int(np.argmin(np.abs(self.rough_thresholds)))
 
     @cached_property
-    def auxiliary(self) -> list[Parameter]:
-        gap = Parameter("gap", "auxiliary", Prior("uniform", (0, 1)), None, lower=0)
-        return self.model.parameters("auxiliary") + [gap] * len(self.thresholds[1:])
+    def gaps(self) -> list[Parameter]:
+        """They have no prior of their own, since the thresholds have."""
+        sizes = np.diff(self.rough_thresholds) if self.thresholds else ()
+        flat = Prior("uniform", (0, 1))
+        return [Parameter(f"gap {k}", "threshold", flat, None, 0, starts=(size,)) for k, size in enumerate(sizes)]
+
+    @cached_property
+    def hyperparameters(self) -> list[Parameter]:
+        partials = [partial for own in self.partials.values() for partial in own.values()]
+        return [*partials, *self.model.parameters("sd", "term", "auxiliary"), *self.gaps]
 
     @cached_property
     def hypers(self) -> Scalars:
-        return Scalars.of([*self.partials.values(), *self.sds, *self.auxiliary])
+        return Scalars.of(self.hyperparameters)
 
     @cached_property
-    def coefficients(self) -> Scalars:
+    def slopes(self) -> list[Parameter]:
+        """The parameters that multiply a column, in the columns' order."""
         parameters = self.model.parameters("intercept", "coefficient")
         if self.thresholds:
             *df, location, scale = (prior := self.thresholds[self.anchor].prior).arguments
             mirrored = Prior(prior.distribution, (*df, -location, scale))
-            parameters.insert(0, structs.replace(self.thresholds[self.anchor], prior=mirrored))
-        return Scalars.of(parameters)
+            parameters.append(structs.replace(self.thresholds[self.anchor], name="anchor", prior=mirrored))
+        return sorted(parameters, key=lambda parameter: parameter.column or 0)
 
-    def split(self, hypers: Floats) -> list[Floats]:
-        """Partial correlations, sds and auxiliary parameters."""
-        return np.split(hypers, np.cumsum([len(self.partials), len(self.sds)]), axis=-1)
+    @cached_property
+    def coefficients(self) -> Scalars:
+        return Scalars.of(self.slopes)
 
-    def correlation_factors(self, partials: Floats) -> list[Floats]:
-        matrices = [np.zeros((*partials.shape[:-1], terms, terms)) for terms, _ in self.shapes]
-        for r, (g, row, column) in enumerate(self.partials):
-            matrices[g][..., row, column] = partials[..., r]
-        return [correlation_factor(matrix) for matrix in matrices]
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """Of the coefficients."""
+        return self.dense_pieces(np.array([parameter.column for parameter in self.slopes], int))
 
-    def roots(self, hypers: Floats) -> list[Floats]:
-        """For each grouping, the Cholesky factor of one level's prior covariance."""
-        partials, sds, _ = self.split(hypers)
-        scales = np.split(sds, np.cumsum([terms for terms, _ in self.shapes]))
-        return [
-            scale[:, None] * factor for scale, factor in zip(scales, self.correlation_factors(partials), strict=False)
-        ]
+    @cached_property
+    def penalised(self) -> np.ndarray:
+        """Their places in Rows.x."""
+        return np.setdiff1d(np.arange(self.model.rows.x.shape[1]), [parameter.column for parameter in self.slopes])
 
-    def named_auxiliary(self, hypers: Floats) -> dict[str, Floats]:
-        auxiliary = self.split(hypers)[2]
-        if self.thresholds:
-            cuts = np.r_[0, np.cumsum(auxiliary)]
-            return {"thresholds": cuts - cuts[self.anchor]}
-        return {parameter.name: value for parameter, value in zip(self.auxiliary, auxiliary, strict=True)}
+    def dense_pieces(self, columns: np.ndarray) -> list[Piece]:
+        x, pieces = self.model.rows.x, []
+        for number, predictor in enumerate(self.model.recipe.predictors):
+            own = slice(*map(int, np.searchsorted(columns, [predictor.places.start, predictor.places.stop])))
+            if len(used := columns[own]):
+                pieces.append(Piece(number, x if len(used) == x.shape[1] else np.ascontiguousarray(x[:, used]), own))
+        return pieces
 
-    def unpack(self, values: Floats) -> Values:
-        """Stan's `values`, chains × draws × all, in the order of the recipe. Thresholds have replaced the gaps."""
-        sizes = [len(self.partials), len(self.sds), len(self.model.parameters("auxiliary"))]
-        sizes += [len(self.model.coefficients), *(terms * levels for terms, levels in self.shapes)]
-        partials, sds, auxiliary, coefficients, *effects = np.split(values, np.cumsum(sizes), axis=-1)
-        factors = self.correlation_factors(partials)
-        places = np.argsort(self.order)
-        return Values(
-            coefficients,
-            auxiliary,
-            sds[..., [self.sds.index(parameter) for parameter in self.model.parameters("sd")]],
-            [factors[g] @ factors[g].swapaxes(-1, -2) for g in places],
-            [effects[g].reshape(*values.shape[:2], *self.shapes[g]).swapaxes(-1, -2) for g in places],
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The penalised coefficients, if there are any, then the groupings from coarse to fine."""
+        pairs = zip(self.model.recipe.groupings, self.model.rows.groups, strict=True)
+        blocks = sorted((self.group_block(*pair) for pair in pairs), key=lambda block: block.levels)
+        if not len(self.penalised):
+            return blocks
+        return [Block(1, len(self.penalised), self.dense_pieces(self.penalised), self.penalties), *blocks]
+
+    def penalties(self, values: Named) -> Triangle:
+        terms = [term for term in self.model.recipe.terms if term.penalised]
+        return {(0, 0): concatenate([term.scales(values) * np.ones(term.penalised) for term in terms])}
+
+    def group_block(self, grouping: Grouping, membership: Membership) -> Block:
+        levels, pieces = len(grouping.levels), []
+        for prefix in dict.fromkeys(grouping.prefixes):
+            z = membership.z[:, own := grouping.places(prefix)]
+            columns = (membership.level[:, None] + levels * np.arange(len(own))).ravel()
+            matrix = sparse.csr_array(
+                (z.ravel(), columns, np.arange(0, z.size + 1, len(own))), shape=(len(z), len(own) * levels)
+            )
+            pieces.append(Piece(self.prefixes.index(prefix), matrix, slice(own[0] * levels, (own[-1] + 1) * levels)))
+        return Block(
+            len(grouping.coefficients), levels, pieces, partial(self.group_root, grouping), grouping, membership
         )
+
+    def correlation_root(self, grouping: Grouping, values: Named) -> Triangle:
+        partials = {place: values[parameter.name] for place, parameter in self.partials[grouping.name].items()}
+        return correlation_factor(partials, len(grouping.coefficients))
+
+    def group_root(self, grouping: Grouping, values: Named) -> Triangle:
+        sds = [values[f"sd_{grouping.name}__{coefficient}"] for coefficient in grouping.coefficients]
+        return {(i, j): sds[i] * entry for (i, j), entry in self.correlation_root(grouping, values).items()}
+
+    def cuts(self, hypers: Vector) -> Vector:
+        """The thresholds, measured from the anchor."""
+        below = np.tri(len(self.thresholds), len(self.gaps), -1)
+        return product(below - below[self.anchor], hypers[..., len(self.hypers) - len(self.gaps) :])
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        names = self.hypers.names + self.model.response.mean.linear.intercepts * bool(self.thresholds)
+        return {name: place for place, name in enumerate(names)}
+
+    def named(self, hypers: Vector) -> Named:
+        """All that roots and likelihoods read besides the linear predictors."""
+        return Named(concatenate([hypers, self.cuts(hypers)]) if self.thresholds else hypers, self.places)
+
+    @cached_property
+    def other_thresholds(self) -> Scalars:
+        return Scalars.of([p for k, p in enumerate(self.thresholds) if k != self.anchor])
+
+    def threshold_prior(self, hypers: Vector, coefficients: Vector, smooth: bool = True) -> Vector:
+        """The log prior of the thresholds besides the anchor, which has its own as a coefficient."""
+        if not self.gaps:
+            return np.zeros(1)
+        others = self.cuts(hypers)[..., np.delete(np.arange(len(self.thresholds)), self.anchor)]
+        return total(self.other_thresholds.log_prior(others - coefficients[..., :1], smooth))
+
+    @cached_property
+    def offsets(self) -> list[Floats]:
+        return [predictor.offset(self.model.rows) for predictor in self.model.recipe.predictors]
+
+    def predictors(self, coefficients: Vector, effects: list[Vector], times: Callable = product) -> list[Vector]:
+        etas: list[Vector] = [None] * len(self.prefixes)
+        for pieces, vector in zip(
+            [self.pieces, *(b.pieces for b in self.blocks)], [coefficients, *effects], strict=True
+        ):
+            for piece in pieces:
+                part = times(piece.matrix, vector[..., piece.places])
+                etas[piece.predictor] = part if etas[piece.predictor] is None else etas[piece.predictor] + part
+        return [offset if eta is None else eta + offset for eta, offset in zip(etas, self.offsets, strict=True)]
+
+    def likelihood(self, etas: list[Vector], values: Named) -> Likelihood:
+        return self.model.likelihood(dict(zip(self.prefixes, etas, strict=True)), values, self.model.rows)
+
+    def unpack(self, drawn: Unknowns) -> Values:
+        """Draws of the unknowns, chains × draws × each, as the model names them."""
+        named, shape = self.named(drawn.hypers), drawn.coefficients.shape[:-1]
+        names, parts = [*self.hypers.names, *self.coefficients.names], [drawn.hypers, drawn.coefficients]
+        if self.thresholds:
+            names += [parameter.name for parameter in self.thresholds]
+            parts.append(self.cuts(drawn.hypers) - drawn.coefficients[..., :1])
+        if len(self.penalised):
+            names += [self.model.coefficients[column] for column in self.penalised]
+            parts.append(drawn.effects[0])
+        by_name = {b.grouping.name: (b, u) for b, u in zip(self.blocks, drawn.effects, strict=True) if b.grouping}
+        correlations, effects = [], []
+        for grouping in self.model.recipe.groupings:
+            block, flat = by_name[grouping.name]
+            root = as_matrix(self.correlation_root(grouping, named))
+            correlations.append(np.broadcast_to(root @ root.swapaxes(-1, -2), (*shape, block.terms, block.terms)))
+            effects.append(flat.reshape(*shape, block.terms, block.levels).swapaxes(-1, -2))
+        return Values(Named.of(names, concatenate(parts)), correlations, effects)

@@ -17,7 +17,7 @@ from priorline.design.language.evaluation import Evaluator
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node
 from priorline.design.language.values import Value
-from priorline.design.matrix import factor_levels, plan_codings
+from priorline.design.predictors import Frame, factor_levels
 from priorline.design.tables.dataset import Table
 from priorline.design.variables import Variables, evaluate_variables
 from priorline.engine.interface import Declaration
@@ -88,7 +88,7 @@ class Mapping:
         if function in SIZES or (function == "nlevels" and self.refers(text)):
             return []
         if function == "slopes" or text.startswith("~"):
-            return one_sided(text).predictors
+            return one_sided(text).coded()
         node = self.node(text)
         with np.errstate(all="ignore"):
             return [node] if Evaluator(self.columns, len(self.columns.numbers)).value(node).per_row else []
@@ -165,17 +165,19 @@ def one_sided(text: str) -> Formula:
     if not text.startswith("~"):
         raise UserError("a design matrix is a formula without a response, such as ~ x + site.")
     formula = read_formula(f"`(none)` {text}")
-    if formula.groups or formula.offsets:
-        raise UserError("a design matrix holds no offset or group term. Give each a name of its own, as in index(g).")
+    if formula.groups or formula.offsets or formula.sides["mu"].specials:
+        raise UserError(
+            "a design matrix holds no offset, smooth or group term. Give each a name of its own, as in index(g)."
+        )
     return formula
 
 
 def design_matrix(formula: Formula, variables: Variables, intercept: bool) -> Mapped:
     """R's `model.matrix`. Without its intercept, factors keep their contrasts."""
     levels = {
-        node.text: factor_levels(node, variables[node]) for node in formula.predictors if variables[node].categorical
+        node.text: factor_levels(node, variables[node]) for node in formula.coded() if variables[node].categorical
     }
-    coding, _ = plan_codings(formula, variables, levels)
+    coding = Frame(formula, variables, levels).codings[0]["mu"]
     first = int(coding.intercept and not intercept)
     return Mapped(coding.matrix()[:, first:], coding.names()[first:], per_row=True)
 

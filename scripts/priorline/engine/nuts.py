@@ -63,6 +63,7 @@ def run_nuts(
     threads: int,
     inits: list[dict[str, Any]] | float | None = None,
     keep: Callable[[str], bool] = lambda variable: True,
+    digits: int = 12,
 ) -> Output:
     """`inits` has one entry for each chain, or is the half-width of random starts; `keep` chooses variables by name."""
     from cmdstanpy import CmdStanModel
@@ -80,7 +81,7 @@ def run_nuts(
             method["iter_warmup"] = settings.warmup
         iterations = settings.warmup + settings.draws * settings.thin
         try:
-            with reporting(lambda _: sampling_state(folder, settings.chains * settings.draws), first=5):
+            with reporting(lambda _: sampling_state(folder, settings.chains * settings.draws * settings.thin), first=5):
                 fit = CmdStanModel(exe_file=executable).sample(
                     data=data if isinstance(data, Path) else write_json(folder / "data.json", data),
                     chains=settings.chains,
@@ -88,9 +89,8 @@ def run_nuts(
                     seed=seed,
                     inits=starts,
                     iter_sampling=settings.draws * settings.thin,
-                    thin=settings.thin,
                     output_dir=folder,
-                    sig_figs=12,
+                    sig_figs=digits,
                     refresh=iterations,
                     show_progress=False,
                     force_one_process_per_chain=True,
@@ -101,7 +101,7 @@ def run_nuts(
             if full := full_disk(Path()):
                 raise MachineFault(full) from None
             raise UserError(explain(folder, error)) from None
-        return read_output(fit.csv_files, list(fit.column_names), keep)
+        return thinned(read_output(fit.csv_files, list(fit.column_names), keep), settings.thin)
 
 
 def write_json(path: Path, data: dict[str, Any]) -> Path:
@@ -135,6 +135,17 @@ def read_output(files: list[str], columns: list[str], keep: Callable[[str], bool
     kinds = [STATISTICS[columns[i]] for i in statistics]
     named = {name: table[..., i].astype(kind) for i, (name, kind) in enumerate(kinds)}
     return Output([columns[i] for i in wanted], table[..., len(statistics) :], named)
+
+
+def thinned(output: Output, thin: int) -> Output:
+    """The last of every `thin` iterations. The others would hide their divergences, and flatter E-BFMI."""
+    if thin == 1:
+        return output
+    every = {name: values.reshape(len(values), -1, thin) for name, values in output.statistics.items()}
+    statistics = {name: values[..., -1] for name, values in every.items()}
+    statistics["diverging"] = np.asarray(every["diverging"].any(axis=-1))
+    statistics["energy_change"] = every["energy"][..., -1] - every["energy"][..., -2]
+    return Output(output.names, output.values[:, thin - 1 :: thin], statistics)
 
 
 def explain(folder: Path, error: Exception) -> str:

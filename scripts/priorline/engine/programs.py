@@ -72,7 +72,7 @@ def stan_variables(output: Output) -> dict[str, Variable]:
 
 
 def estimates(draws: Draws) -> Draws:
-    """Without `log_lik` and `y_rep`."""
-    kept = {name: variable for name, variable in draws.variables.items() if name not in PER_ROW}
+    """Those that summary.csv lists."""
+    kept = {name: variable for name, variable in draws.variables.items() if variable.listed and name not in PER_ROW}
     # The same object where it can be, since its diagnostics are remembered.
     return draws if len(kept) == len(draws.variables) else replace(draws, variables=kept)

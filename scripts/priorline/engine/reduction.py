@@ -1,4 +1,4 @@
-"""Fewer rows with the same likelihood."""
+"""Shortcuts: fewer rows with the same likelihood, up to a constant. Each says what it needs."""
 
 from dataclasses import replace
 
@@ -10,32 +10,45 @@ from priorline.design.rows import Floats, Ints, Membership, Rows
 from priorline.design.triangular import triangular_factor
 
 
-def reduce_model(model: Model) -> Model:
-    """The model as Stan sees it: centred columns, as few rows as will do, and log y for a lognormal response.
+def has_normal_rows(model: Model) -> bool:
+    """Whether each uncensored y, or log y, is normal around its own linear predictor, with a known or shared sd.
 
-    Observed rows come first, in rising order of y. Censored rows follow, by side and weight.
+    Rotating rows and integrating effects out need that. It lists what is allowed, so that a new feature opts in.
     """
+    response = model.response
+    plain = len(model.recipe.predictors) == 1 and response.mean.link_name == "identity" and not model.rows.given
+    return model.family.normal and plain and set(response.terms) <= {"weights", "se", "cens"}
+
+
+def is_normal(model: Model) -> bool:
+    """Whether the log-likelihood is exactly quadratic in the coefficients and effects."""
+    return has_normal_rows(model) and not model.rows.censoring.any()
+
+
+def reduce_model(model: Model) -> Model:
+    """The model as Stan sees it: centred columns, and as few rows as will do, with like cases together."""
     rows = model.rows if model.rows.weights.all() else model.rows[model.rows.weights > 0]
     if model.centre.any():
         rows = replace(rows, x=rows.x - model.centre)
-    if model.family.logs_response:
-        rows = replace(rows, y=np.log(rows.y))
-        model = replace(model, specification=structs.replace(model.specification, family="gaussian"))
     censored = rows.censoring != 0
-    if not model.family.normal or censored.all():
+    if not has_normal_rows(model) or censored.all():
         rows = merge_equal(rows)
-    elif censored.any():
-        rows = stack(sufficient_rows(rows[~censored]), merge_equal(rows[censored]))
     else:
-        rows = sufficient_rows(rows)
-    side = rows.censoring % 3
-    return replace(model, rows=rows[np.lexsort((rows.y, rows.weights * (side > 0), side))])
+        if model.family.logs_response:
+            rows, model = replace(rows, y=np.log(rows.y)), as_gaussian(model)
+        observed = sufficient_rows(rows[~censored] if censored.any() else rows)
+        rows = stack(observed, merge_equal(rows[censored])) if censored.any() else observed
+    return replace(model, rows=rows[np.lexsort((rows.y, rows.censoring % 3))])
+
+
+def as_gaussian(model: Model) -> Model:
+    recipe = structs.replace(model.recipe, responses=[structs.replace(model.response, family_name="gaussian")])
+    return replace(model, specification=structs.replace(model.specification, recipe=recipe))
 
 
 def merge_equal(rows: Rows) -> Rows:
-    """Rows that differ in nothing but their weight become one."""
-    groups = [part for group in rows.groups for part in (group.level, group.z)]
-    table = np.column_stack([rows.x, rows.offset, rows.y, rows.trials, rows.se, rows.censoring, *groups])
+    """Rows that differ in nothing but their weight become one. It needs each row's term to read only that row."""
+    table = np.column_stack([array for name, array in rows.arrays().items() if name not in ("number", "weights")])
     # Sorting by one projection brings equal rows together; the comparison that follows is exact.
     order = np.argsort(np.einsum("ij,j", table, np.sqrt(np.arange(2, table.shape[1] + 2) + np.pi)), kind="stable")
     table = table[order]
@@ -89,9 +102,5 @@ def project_cells(table: Floats, cell: Ints, width: int) -> tuple[Floats, Ints]:
 
 
 def stack(top: Rows, bottom: Rows) -> Rows:
-    arrays = {name: np.concatenate([array, getattr(bottom, name)]) for name, array in top.arrays().items()}
-    groups = tuple(
-        Membership(np.concatenate([a.level, b.level]), np.concatenate([a.z, b.z]))
-        for a, b in zip(top.groups, bottom.groups, strict=True)
-    )
-    return Rows(**arrays, groups=groups)
+    below = bottom.arrays()
+    return Rows.from_arrays({name: np.concatenate([array, below[name]]) for name, array in top.arrays().items()})

@@ -8,33 +8,41 @@ import numpy as np
 
 from priorline.design.model import Model
 from priorline.design.naming import name_values
+from priorline.design.rows import Floats
 from priorline.engine.compiling import compiled
 from priorline.engine.diagnostics import MAX_DIVERGENT_SHARE, MIN_ESS, faults, preload
-from priorline.engine.geometry.laplace import Laplace
-from priorline.engine.geometry.whitening import Geometry, find_geometry
 from priorline.engine.layout import Layout
 from priorline.engine.nuts import Settings, run_nuts
 from priorline.engine.reduction import reduce_model
-from priorline.engine.stan_data import stan_data
+from priorline.engine.target import Target, find_target
 from priorline.engine.tuning import attributes, full_adaptation, short_adaptation
 from priorline.plan.digests import code_digest, digest, stan_digest
-from priorline.plan.paths import family_program
+from priorline.plan.paths import PROGRAM
 from priorline.plan.schema.sampler import Sampler
 from priorline.plan.toolchain import chosen_toolchain
 from priorline.runtime.step import terminal
 from priorline.store.draws import Draws
 
+DIGITS = 9  # The coordinates are about standard normal, so more would only slow the files down.
+NOTABLE, FEWEST_VISITS = 0.01, 30  # A mode with this share needs so many effective draws to be weighed.
+
 
 def fit_identity(model: Model, sampler: Sampler, seed: int) -> dict[str, Any]:
     """All that decides the draws of `fit_model`."""
+    response, groupings = model.response, model.recipe.groupings
+    coefficients = response.mean.linear.intercepts * bool(response.mean.linear.thresholds) + model.coefficients
     return {
         "data": model.data_digest(),
         "family": model.family.name,
         "link": model.link.name,
-        "coefficients": model.coefficients,
-        "groupings": digest(model.recipe.groupings),
+        "coefficients": [name.removeprefix("b_") for name in coefficients if name],
+        "groupings": digest(
+            [{key: getattr(g, key) for key in ("name", "levels", "coefficients", "blocks")} for g in groupings]
+        ),
+        "fixed values": response.fixed,
+        "terms": digest([term for term in model.recipe.terms if term.call]),
         "priors": {parameter.name: parameter.prior.spelt() for parameter in model.parameters()},
-        "stan": stan_digest(family_program(model.family.name)),
+        "stan": stan_digest(PROGRAM),
         "sampler": sampler,
         "seed": seed,
         "code": code_digest(Path(__file__)),
@@ -44,42 +52,54 @@ def fit_identity(model: Model, sampler: Sampler, seed: int) -> dict[str, Any]:
 
 def fit_model(model: Model, sampler: Sampler, seed: int, threads: int = 1) -> Draws:
     """Exact posterior draws. They depend on the seed and not on the number of threads."""
-    executable = compiled(family_program(model.family.name))
-    layout = Layout(reduce_model(model))
-    laplace = Laplace(layout)
-    geometry = find_geometry(laplace)
-    data = stan_data(laplace, geometry)
+    executable = compiled(PROGRAM)
+    target = find_target(Layout(reduce_model(model)))
+    tape = target.tape()
+    data = tape.data()
 
     def attempt(settings: Settings, reason: str | None) -> Draws:
-        inits = starts(geometry, data, settings.chains, seed, dispersed=reason is not None)
-        output = run_nuts(executable, data, settings, seed, threads, inits, keep=lambda name: name == "values")
-        variables = name_values(model, layout.unpack(output.values))
-        return Draws(variables, output.statistics, attributes(settings, sampler, reason))
+        rng = np.random.default_rng(seed)
+        inits = starts(target, settings, reason, rng)
+        output = run_nuts(executable, data, settings, seed, threads, inits, digits=DIGITS)
+        z = output.values.reshape(-1, target.size)
+        chances = target.chances(z)
+        values = target.layout.unpack(target.unknowns(z, chances, rng).by_chain(settings.chains))
+        record = attributes(settings, sampler, reason) | mode_record(target, chances)
+        return Draws(name_values(model, values), output.statistics, record)
 
     preload()
-    reason = geometry.doubt
+    reason = None if target.modes[0].peaked else "the search found no clear mode"
     if not reason:
-        draws = attempt(short_adaptation(sampler, data, geometry.nearly_normal), None)
+        normal = len(target.maps) == 1 and target.maps[0].nearly_normal
+        draws = attempt(short_adaptation(sampler, tape.cost, target.size, normal), None)
         # A run too short to pass the diagnostics would fail them after any warm-up.
         if draws.statistics["lp"].size < 2 * MIN_ESS or not (found := faults(draws)):
             return draws
         reason = "; ".join(found)
     terminal.info("sampling with full adaptation, since %s", reason)
-    settings = full_adaptation(sampler, data)
+    settings = full_adaptation(sampler, tape.cost)
     draws = attempt(settings, reason)
     if sampler.adapt_delta is None and draws.statistics["diverging"].mean() > MAX_DIVERGENT_SHARE:
         draws = attempt(replace(settings, adapt_delta=0.995), reason)
     return draws
 
 
-def starts(geometry: Geometry, data: dict[str, Any], chains: int, seed: int, dispersed: bool) -> list[dict[str, Any]]:
-    """Wider than the posterior, so that R-hat can see a chain that is stuck. Chains take the modes in turn."""
-    rng = np.random.default_rng(seed)
-    spread = 0.02 if len(geometry.centres) > 1 else 2.5 if dispersed else 1.8
-    inits = []
-    for chain in range(chains):
-        centre = geometry.centres[chain % len(geometry.centres)]
-        hypers, coefficients = np.split(centre + rng.uniform(-spread, spread, len(centre)), [len(geometry.hypers)])
-        effects = rng.uniform(-1.8, 1.8, data["Q"] - data["integrated"])
-        inits.append({"z_hyper": hypers, "z_coefficient": coefficients, "z_effect": effects})
-    return inits
+def starts(target: Target, settings: Settings, reason: str | None, rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Wider than the posterior, so that R-hat can see a chain that is stuck, but nowhere impossible."""
+    wide = np.arange(target.size) < sum(target.maps[0].sizes[:2])
+    z = rng.uniform(-1, 1, (settings.chains, target.size)) * np.where(wide, 2.5 if reason else 2.0, 1.8)
+    with np.errstate(all="ignore"):
+        for start in z:
+            start *= next((0.5**k for k in range(20) if np.isfinite(target.log_terms(start * 0.5**k)).all()), 0)
+    return [{"z": start} for start in z]
+
+
+def mode_record(target: Target, chances: Floats) -> dict[str, str | int | float]:
+    """Each mode's share of the posterior, and how many the chains saw too seldom to weigh."""
+    if len(target.modes) == 1:
+        return {}
+    masses = np.array([mode.log_mass for mode in target.modes])
+    expected, shares = np.exp(masses - np.logaddexp.reduce(masses)), chances.mean(axis=0)
+    visits = chances.sum(axis=0) ** 2 / ((chances**2).sum(axis=0) + 1e-300)
+    unweighed = (np.maximum(expected, shares) > NOTABLE) & (visits < FEWEST_VISITS)
+    return {"modes": ", ".join(f"{share:.2%}" for share in shares), "unweighed_modes": int(unweighed.sum())}

@@ -6,27 +6,19 @@ from priorline.engine.nuts import Settings
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER, Sampler
 
 
-def gradient_cost(data: dict[str, Any]) -> float:
-    """Roughly in microseconds. It is counted and never timed, so that every machine makes the same choice."""
-    sparse_entries = data["Z_size"] + data["pull_size"]
-    return 5 + 5 * data["G"] + data["N"] * (0.006 + 0.0003 * data["D"]) + 0.005 * sparse_entries + 0.04 * data["Q"]
-
-
-def short_adaptation(sampler: Sampler, data: dict[str, Any], nearly_normal: bool) -> Settings:
-    """Whitening has set the metric, so the warm-up has only to find a step size."""
-    cost = gradient_cost(data)
+def short_adaptation(sampler: Sampler, cost: float, size: int, nearly_normal: bool) -> Settings:
+    """Whitening has set the metric, so the warm-up has only to find a step size. `cost` is a gradient's, as in Tape."""
     # Where iterations cost less than starting Python, keeping only some gives nearly independent draws for free.
     if not nearly_normal:
         return with_user(sampler, metric="unit_e", warmup=150, adapt_delta=0.85, thin=2 if cost < 15 else 1)
     # A quarter turn crosses a standard normal. Longer paths add bulk ESS but no tail ESS.
-    size = len(data["prior_kind"])
     depth = 2 if size <= 40 else 3 if size <= 600 else 4
     thin = 3 if cost < 12 else 2 if cost < 50 else 1
     return with_user(sampler, metric="unit_e", warmup=75, adapt_delta=0.7, max_treedepth=depth, thin=thin)
 
 
-def full_adaptation(sampler: Sampler, data: dict[str, Any]) -> Settings:
-    return with_user(sampler, adapt_delta=0.95, thin=3 if gradient_cost(data) < 50 else 1)
+def full_adaptation(sampler: Sampler, cost: float) -> Settings:
+    return with_user(sampler, adapt_delta=0.95, thin=3 if cost < 50 else 1)
 
 
 def with_user(sampler: Sampler, **chosen: Any) -> Settings:

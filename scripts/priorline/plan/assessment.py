@@ -64,7 +64,7 @@ def split_settings(plan: Plan, analysis: str, scheme: str) -> dict[str, object]:
 
 def refit_settings(plan: Plan, analysis: str, part: str) -> dict[str, object]:
     own = plan.analysis(analysis)
-    return {"sampler": own.sampler, "seed": plan.seed(f"{analysis}/{part}"), **plan.program(own.family)}
+    return {"sampler": own.sampler, "seed": plan.seed(f"{analysis}/{part}"), **plan.program()}
 
 
 def fold_settings(plan: Plan, analysis: str, fold: str) -> dict[str, object]:

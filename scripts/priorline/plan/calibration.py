@@ -49,7 +49,7 @@ def batch_settings(plan: Plan, name: str, first: str, last: str) -> dict[str, ob
     own = plan.analysis(name)
     sampler = structs.replace(own.sampler, chains=None, draws=None)  # Refits choose their own length.
     seed = plan.seed(f"{name}/calibration")
-    return {"first": int(first), "last": int(last), "sampler": sampler, "seed": seed, **plan.program(own.family)}
+    return {"first": int(first), "last": int(last), "sampler": sampler, "seed": seed, **plan.program()}
 
 
 def figure_settings(plan: Plan, name: str) -> dict[str, object]:

@@ -55,6 +55,8 @@ def read_module(path: Path) -> tuple[str, list[Path], set[str]]:
     names = set(imported_names(source))
     ours = [PACKAGE.parent.joinpath(*name.split(".")) for name in names if name.startswith("priorline.")]
     modules = [file for base in ours if (file := base.with_suffix(".py")).is_file()]
+    # Families and terms are found by listing their folder, so a package that is imported whole counts whole.
+    modules += [file for base in ours if base.is_dir() for file in sorted(base.glob("*.py"))]
     return digest(source), modules, {name.partition(".")[0] for name in names} - {"priorline"}
 
 

@@ -9,6 +9,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1]
 STEPS = WORKFLOW / "scripts" / "steps"
 STAN = WORKFLOW / "stan"
+PROGRAM = STAN / "model.stan"  # Behind every formula.
+FAMILIES = PACKAGE / "design" / "families"
 
 CONFIG = Path("config/config.yaml")
 CONFIG_KEY = "config_file"  # Under Snakemake's --config, names another file.
@@ -40,10 +42,7 @@ def public_path(path: str, stand_in: str) -> str:
     return stand_in if path.startswith(("/", "~")) or ".." in Path(path).parts else path
 
 
-def family_program(family: str) -> Path:
-    return STAN / "families" / f"{family}.stan"
-
-
 @cache
 def family_names() -> list[str]:
-    return sorted(path.stem for path in (STAN / "families").glob("*.stan"))
+    """A family is a module, so that planning knows the names and imports none."""
+    return sorted(path.stem for path in FAMILIES.glob("[!_]*.py"))

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from msgspec import structs
 
 from priorline.plan.digests import digest, file_digest, stan_digest
-from priorline.plan.paths import family_program, public_address, public_path
+from priorline.plan.paths import PROGRAM, public_address, public_path
 from priorline.plan.programs import program_name, program_path, readable_sources, stored_layout
 from priorline.plan.schema.config import Analysis, Config
 from priorline.plan.schema.dataset import Dataset
@@ -87,9 +87,9 @@ class Plan:
         assert analysis.data
         return self.source(analysis.data) | {key: getattr(analysis, key) for key in MODEL_KEYS}
 
-    def program(self, family: str) -> dict[str, object]:
+    def program(self) -> dict[str, object]:
         """The settings of `compile`."""
-        return {"family": family, "sources": family_sources(family), "toolchain": chosen_toolchain()}
+        return {"sources": model_sources(), "toolchain": chosen_toolchain()}
 
     def own_program(self, program: str) -> dict[str, object]:
         """The settings of `describe_program` and `compile_program`."""
@@ -112,7 +112,7 @@ class Plan:
     def program_input(self, name: str) -> list[str]:
         """The input of `sample` that stands for its program. A pinned fit needs none, nor a toolchain."""
         analysis = self.analysis(name)
-        receipt = analysis.family or f"{program_name(analysis)}/compiled"
+        receipt = "model" if analysis.formula else f"{program_name(analysis)}/compiled"
         return [] if analysis.version else [f"results/work/_programs/{receipt}.json"]
 
     def sampling(self, name: str) -> dict[str, object]:
@@ -135,7 +135,7 @@ class Plan:
         if analysis.stan is not None:
             return settings | {"asked": asked, "files": self.files(name), "toolchain": chosen_toolchain()}
         assert analysis.data
-        return settings | self.source(analysis.data) | self.program(analysis.family)
+        return settings | self.source(analysis.data) | self.program()
 
 
 def public_dataset(dataset: Dataset) -> Dataset:
@@ -156,8 +156,8 @@ def _content(file: Path, changed: int) -> str:
 
 
 @cache
-def family_sources(family: str) -> dict[str, str]:
-    return stan_digest(family_program(family))
+def model_sources() -> dict[str, str]:
+    return stan_digest(PROGRAM)
 
 
 def one_of(names: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""A model with its draws: the one place where draws and rows become a linear predictor."""
+"""A model with its draws: the one place where draws and rows become the family's parameters."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ import numpy as np
 from priorline.design.densities import log_kernel
 from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model, load_model
-from priorline.design.naming import correlated_pairs, effects_variable, uncentre
-from priorline.design.priors import Parameter
+from priorline.design.naming import correlated_pairs, effects_variable, intercept_shifts
+from priorline.design.parameters import Named, Parameter
 from priorline.design.rows import Floats, Grouping, Ints, Rows
 from priorline.store.draws import Draws, read_draws
 
@@ -47,31 +47,39 @@ class Fit:
         return replace(self, draws=Draws(variables))
 
     @cached_property
-    def coefficients(self) -> Floats:
-        """draws × Model.coefficients"""
-        return self.draws.pooled("b") if self.model.coefficients else np.zeros((len(self), 0))
+    def values(self) -> Named:
+        """draws × each reported number but the groups' effects"""
+        groupings = self.model.recipe.groupings
+        effects = {effects_variable(grouping, prefix) for grouping in groupings for prefix in grouping.prefixes}
+        kept = {key: variable for key, variable in self.draws.variables.items() if key not in effects}
+        columns = [np.zeros((len(self), 1)), *(self.draws.pooled(key).reshape(len(self), -1) for key in kept)]
+        return Named.of(["", *(name for variable in kept.values() for name in variable.names)], np.hstack(columns))
 
     @cached_property
-    def auxiliary(self) -> dict[str, Floats]:
-        values = {parameter.name: self[parameter.name][:, None] for parameter in self.model.parameters("auxiliary")}
-        if self.model.ordinal:
-            values["thresholds"] = self.coefficients[:, None, : len(self.model.parameters("threshold"))]
-        return values
+    def coefficients(self) -> Floats:
+        """draws × the columns of Rows.x"""
+        return self.values[self.model.coefficients]
 
-    def linear_predictor(self, rows: Rows, groups: Groups = "known") -> Floats:
-        """draws × rows, offset included. Go through `blocks` when there may be many rows."""
-        slopes = self.coefficients[:, len(self.model.parameters("threshold")) :]
-        eta = slopes @ rows.x[:, self.model.ordinal :].T + rows.offset
+    def linear_predictors(self, rows: Rows, groups: Groups = "known") -> dict[str, Floats]:
+        """draws × rows for each predictor, by its prefix. Go through `blocks` when there may be many rows."""
+        recipe = self.model.recipe
+        etas = {
+            p.prefix: self.coefficients[:, p.places] @ rows.x[:, p.places].T + p.offset(rows) for p in recipe.predictors
+        }
         for g, membership in enumerate(rows.groups if groups != "zero" else ()):
             levels, index = np.unique(membership.level, return_inverse=True)
             effects = self.effects(g, levels, fresh=groups == "new")
-            for c in range(effects.shape[2]):
-                eta += effects[:, index, c] * membership.z[:, c]
-        return eta
+            for c, prefix in enumerate(recipe.groupings[g].prefixes):
+                etas[prefix] += effects[:, index, c] * membership.z[:, c]
+        return etas
+
+    def linear_predictor(self, rows: Rows, groups: Groups = "known") -> Floats:
+        """That of the mean."""
+        return self.linear_predictors(rows, groups)[self.model.response.mean.prefix]
 
     def likelihood(self, rows: Rows, groups: Groups = "known") -> Likelihood:
-        model = self.model
-        return Likelihood(model.family, model.link, self.linear_predictor(rows, groups), self.auxiliary, rows)
+        """Each of the family's parameters, for these rows and all draws."""
+        return self.model.likelihood(self.linear_predictors(rows, groups), self.values, rows)
 
     def blocks(self, rows: Rows | None = None, groups: Groups = "known") -> Iterator[Likelihood]:
         """The likelihood of the given or fitted rows, in order, a few rows at a time."""
@@ -83,7 +91,9 @@ class Fit:
     def effects(self, g: int, levels: Ints, fresh: bool) -> Floats:
         """draws × levels × coefficients for grouping `g`. A new level gets the same draws whenever it is asked for."""
         grouping = self.model.recipe.groupings[g]
-        effects = self.draws.pooled(effects_variable(grouping))[:, np.minimum(levels, len(grouping.levels) - 1)]
+        known = np.minimum(levels, len(grouping.levels) - 1)
+        parts = [self.draws.pooled(effects_variable(grouping, p))[:, known] for p in dict.fromkeys(grouping.prefixes)]
+        effects = np.concatenate(parts, axis=2) if parts[1:] else parts[0]
         for i in np.flatnonzero(fresh | (levels >= len(grouping.levels))):
             noise = np.random.default_rng([self.seed, g, levels[i]]).standard_normal(effects[:, i].shape)
             effects[:, i] = np.einsum("sij,sj->si", self.covariance_factors[g], noise)
@@ -108,9 +118,9 @@ class Fit:
 
     def at_priors(self) -> list[tuple[Parameter, Floats]]:
         """Each parameter with its draws on the scale of its prior: a centred intercept, whole correlation matrices."""
-        model = self.model
-        values = [*uncentre(model, self.coefficients, -1).T]
-        values += [self[parameter.name] for parameter in model.parameters("auxiliary", "sd")]
+        model, shifts = self.model, intercept_shifts(self.model, self.values)
+        names = [parameter.name for parameter in model.parameters() if parameter.role != "cor"]
+        values = [self[shifts[name][0]] - shifts[name][1] if name in shifts else self[name] for name in names]
         for grouping in model.recipe.groupings:
             values += [self.correlations(grouping)[:, block][:, :, block] for block in grouping.blocks if block[1:]]
         return list(zip(model.parameters(), values, strict=True))

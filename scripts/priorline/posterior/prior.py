@@ -1,13 +1,12 @@
 """Exact draws from a model's prior, and what restricts it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from priorline.design.densities import TruncatedPrior, draw_correlations
 from priorline.design.model import Model
-from priorline.design.naming import Values, effects_variable, name_values
-from priorline.design.priors import Parameter, prior_support
+from priorline.design.naming import Values, name_values
+from priorline.design.parameters import Named, Parameter
+from priorline.design.priors import prior_support
 from priorline.design.rows import Floats
 from priorline.errors import UserError
 from priorline.posterior.fit import Fit
@@ -28,29 +27,29 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
     """A fit whose draws, group effects included, come from the prior."""
     rng = np.random.default_rng(seed)
 
-    def scalars(parameters: list[Parameter]) -> Floats:
-        return np.array([TruncatedPrior(p).draw(count, rng) for p in parameters]).reshape(-1, count).T[None]
-
-    thresholds = draw_thresholds(model.parameters("threshold"), count, rng)
-    coefficients = np.concatenate([thresholds[None], scalars(model.parameters("intercept", "coefficient"))], axis=2)
+    independent = [parameter for parameter in model.parameters() if parameter.role not in ("threshold", "cor")]
+    thresholds = draw_thresholds(ordered := model.parameters("threshold"), count, rng)
+    names = [parameter.name for parameter in (*ordered, *independent)]
+    drawn = np.column_stack([thresholds, *(TruncatedPrior(parameter).draw(count, rng) for parameter in independent)])
+    for term in (term for term in model.recipe.terms if term.penalised):
+        scales = term.scales(Named.of(names, drawn))
+        names = names + term.coefficients[-term.penalised :]
+        drawn = np.hstack([drawn, scales * rng.standard_normal((count, term.penalised))])
+    scalars = Named.of(names, drawn[None])
     lkj = iter(model.parameters("cor"))
     correlations: list[Floats] = []
     blanks: list[Floats] = []
     for grouping in model.recipe.groupings:
         matrices = np.tile(np.eye(len(grouping.coefficients)), (count, 1, 1))
         for block in (block for block in grouping.blocks if len(block) > 1):
-            drawn = draw_correlations(next(lkj).prior.arguments[0], len(block), count, rng)
-            matrices[np.ix_(range(count), block, block)] = drawn
+            own = draw_correlations(next(lkj).prior.arguments[0], len(block), count, rng)
+            matrices[np.ix_(range(count), block, block)] = own
         correlations.append(matrices[None])
         blanks.append(np.zeros((1, count, len(grouping.levels), len(grouping.coefficients))))
-    auxiliary, sd = scalars(model.parameters("auxiliary")), scalars(model.parameters("sd"))
-    variables = name_values(model, Values(coefficients, auxiliary, sd, correlations, blanks))
     # These effects take their own seed, so that they are independent of those drawn later for new levels.
-    without_effects = Fit(model, Draws(dict(variables)), int(rng.integers(2**62)))
-    for g, grouping in enumerate(model.recipe.groupings):
-        effects = without_effects.effects(g, np.arange(len(grouping.levels)), fresh=True)
-        variables[effects_variable(grouping)] = replace(variables[effects_variable(grouping)], values=effects[None])
-    return Fit(model, Draws(variables), seed)
+    bare = Fit(model, Draws(name_values(model, Values(scalars, correlations, blanks))), int(rng.integers(2**62)))
+    effects = [bare.effects(g, np.arange(blank.shape[2]), fresh=True)[None] for g, blank in enumerate(blanks)]
+    return Fit(model, Draws(name_values(model, Values(scalars, correlations, effects))), seed)
 
 
 def draw_thresholds(parameters: list[Parameter], count: int, rng: np.random.Generator) -> Floats:

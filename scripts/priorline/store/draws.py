@@ -17,6 +17,7 @@ class Variable:
     values: np.ndarray  # chains × draws × its own shape
     coordinates: dict[str, list[str] | list[int]]  # One entry for each axis of its own.
     names: list[str]  # Of its elements, as in summary.csv, with the last index moving fastest.
+    listed: bool = True  # In summary.csv. The others are checked for convergence all the same.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,7 @@ def write_draws(path: Path, draws: Draws) -> None:
                 values = variable.values.astype(np.int8) if flags else variable.values
                 stored = group.create_variable(name, ("chain", "draw", *variable.coordinates), data=values)
                 stored.attrs.update({"names": json.dumps(variable.names)} | ({"dtype": "bool"} if flags else {}))
+                stored.attrs.update({} if variable.listed else {"unlisted": 1})
 
 
 def read_draws(path: Path) -> Draws:
@@ -84,6 +86,7 @@ def read_draws(path: Path) -> Draws:
                     stored[...].astype(bool) if "dtype" in stored.attrs else stored[...],
                     {axis: group[axis][...].tolist() for axis in stored.dimensions[2:]},
                     json.loads(stored.attrs["names"]),
+                    "unlisted" not in stored.attrs,
                 )
                 for name, stored in group.variables.items()
                 if "names" in stored.attrs

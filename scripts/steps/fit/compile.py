@@ -1,15 +1,15 @@
-"""A family's Stan program → an executable in the cache."""
+"""The Stan program of all formulas → an executable in the cache."""
 
 from pathlib import Path
 
 from priorline.engine.compiling import compiled
-from priorline.plan.paths import family_program
+from priorline.plan.paths import PROGRAM
 from priorline.runtime.step import run
 from priorline.store.files import write_json
 
 
-def main(receipt: Path, family: str) -> None:
-    write_json(receipt, {"program": compiled(family_program(family)).name})
+def main(receipt: Path) -> None:
+    write_json(receipt, {"program": compiled(PROGRAM).name})
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from priorline.design.audit import announce_dropped
+from priorline.design.audit import announce_censoring, announce_dropped
 from priorline.design.families import FAMILIES
 from priorline.design.matrix import build_design
 from priorline.design.model import build_model
@@ -26,10 +26,12 @@ def main(
     priors: dict[str, Prior],
 ) -> None:
     source = load_dataset(path, dataset).watched()
-    design = build_design(formula, source, FAMILIES[family].support)
+    design = build_design(formula, source, FAMILIES[family], link)
     if dropped := announce_dropped(design.audit):
         terminal.warning("%s", dropped)
-    build_model(design.recipe, design.rows, FAMILIES[family], link, priors).save(model)
+    if censored := announce_censoring(design.audit):
+        terminal.info("%s", censored)
+    build_model(design.recipe, design.rows, priors).save(model)
     with atomic(table) as temporary:
         factors = list(design.frame.select_dtypes("category"))  # Only a dictionary keeps their order of levels.
         design.frame.to_parquet(temporary, compression=None, use_dictionary=factors, write_statistics=False)

@@ -23,7 +23,8 @@ GRAMMAR = rf"""
 ?atom: NUMBER -> number | STRING -> string | NAME -> word
     | "(" either ")" -> brackets
     | NAME "(" (argument ("," argument)*)? ")" -> call
-argument: either | NAME "=" either
+argument: either | NAME "=" either | formula
+formula: either TILDE either -> binary
 
 TILDE: "~"
 OR: /\|\|?/
@@ -45,7 +46,7 @@ HINTS = {
     "=": "Write == to compare, and ~ after the response.",
     "$": "Write the column's name alone, without the table's.",
     "[": "Leave out the square brackets. To choose rows, use the dataset's `filter`.",
-    "~": "A formula has one ~, outside all brackets. Write it alone, without lm() or bf() around it.",
+    "~": "A formula has one ~. Formulas for other parameters go in bf(), as in bf(y ~ x, sigma ~ x).",
     ",": "Join terms with + and conditions with &. Leave out other arguments, such as `data =`.",
     # YAML joins the lines of a quoted value, so a last comment with an operator may have swallowed terms.
     "#": "Remove the comment, or write the lines under `formula: |`. A name with # goes in backticks.",

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from priorline.design.rows import Floats
-from priorline.engine.geometry.laplace import Integral, Laplace, Point
+from priorline.engine.geometry.laplace import TOLERANCE, Integral, Laplace, Point
 
 MAX_STEPS = 40
 MAX_MOVE = 2.0  # Of one step, on the log or logit scale.
@@ -36,10 +36,26 @@ class Mode:
     def log_mass(self) -> float:
         return self.site.height + 0.5 * np.linalg.slogdet(self.covariance)[1]
 
+    @property
+    def place(self) -> Floats:
+        """The hyperparameters and the coefficients, on their free scales."""
+        return np.r_[self.site.free, self.integral.around.point.coefficients]
 
-def visit(laplace: Laplace, free: Floats, start: Point) -> Site:
+    @property
+    def spread(self) -> Floats:
+        """The covariance of those."""
+        drift = np.zeros((len(self.place) - len(self.covariance), len(self.covariance)))
+        for k, (a, b) in enumerate(self.neighbours):
+            if a.integral and b.integral:
+                drift[:, k] = (b.integral.best.coefficients - a.integral.best.coefficients) / (b.free - a.free)[k]
+        along = np.vstack([np.eye(len(self.covariance)), drift])
+        across = np.pad(np.linalg.inv(self.integral.around.factor), [(len(self.covariance), 0), (0, 0)])
+        return along @ self.covariance @ along.T + across @ across.T
+
+
+def visit(laplace: Laplace, free: Floats, start: Point, tolerance: float = TOLERANCE) -> Site:
     hypers = laplace.layout.hypers
-    integral = laplace.integrate(hypers.bound(free), start)
+    integral = laplace.integrate(hypers.bound(free), start, tolerance)
     height = integral.log_mass + hypers.log_prior(free).sum() if integral else np.nan
     return Site(free, height, integral) if np.isfinite(height) else Site(free, -np.inf, None)
 

@@ -1,72 +1,103 @@
-"""The geometry that stan/blocks/effects.stan reads."""
+"""The map from standard coordinates to one block's effects, given everything coarser.
 
-from typing import Any
+A level's effects are root · v, with v standard normal a priori. Given the data, v is about normal with precision
+I + rootᵀ W root = L Lᵀ, so v = L⁻ᵀ (L⁻¹ rootᵀ score + z) makes z about standard normal. That is the centred form where
+a level has much data, and the non-centred form where it has little. The algebra runs on vectors over the levels.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
+from priorline.algebra.vectors import Vector, concatenate, product, total
+from priorline.design.densities import Triangle
+from priorline.design.parameters import Named
 from priorline.design.rows import Floats
-from priorline.engine.geometry.elimination import Matrix, Stage, block_diagonal
-from priorline.engine.geometry.laplace import Integral, Laplace
+from priorline.engine.geometry.climbing import Mode
+from priorline.engine.geometry.elimination import Stage, block_diagonal
+from priorline.engine.geometry.laplace import Laplace
+from priorline.engine.geometry.noise import Noise, fit_noise, normal_noise
+from priorline.engine.layout import Block, Matrix
 
 MAX_DIRECTIONS = 20
 
 
-def effect_geometry(laplace: Laplace, at: Integral) -> dict[str, Any]:
-    """Each level's precision, and its score as a linear function of everything coarser."""
-    layout, around = laplace.layout, at.around
-    sizes = [terms * levels for terms, levels in layout.shapes]
-    integrated = sizes[-1] if sizes and laplace.exactly_normal else 0
-    here = np.concatenate([layout.coefficients.bound(around.point.coefficients), *around.point.effects])
-    pulls, scores = [sparse.csr_array((0, len(here)))], [np.zeros(0)]
-    directions, stretches = [np.zeros((0, sum(sizes) - integrated))], [np.zeros(0)]
-    for g, (stage, root) in enumerate(zip(around.stages, layout.roots(at.hypers), strict=True)):
-        precision = block_diagonal(stage.data_blocks + stage.prior)
-        couplings, score = stage.couplings, around.scores[g]
-        if stage.crossed:
-            # Stan divides by the levels' own blocks, so undo that to get the whole conditional mean.
-            couplings, score = [precision @ response for response in stage.responses], precision @ stage.solve(score)
-            vectors, values = loose_directions(stage, root)
-            directions.append(np.pad(vectors.T, [(0, 0), (sum(sizes[:g]), sum(sizes[g + 1 :]) - integrated)]))
-            stretches.append(values**-0.5 - 1)
-        pull = sparse.hstack([sparse.csr_array(c) for c in (couplings[0] @ laplace.basis[1], *couplings[1:])], "csr")
-        pull.resize(sizes[g], len(here))
-        pulls.append(pull)
-        scores.append(score + precision @ around.point.effects[g] + pull @ here)
-    along = np.vstack(directions)
-    precisions = np.concatenate(
-        [np.zeros(0), *(stage.data_blocks.transpose(1, 2, 0).ravel() for stage in around.stages)]
-    )
-    return compressed_rows("pull", sparse.vstack(pulls, "csr")) | {
-        "W_size": len(precisions),
-        "level_precision": precisions,
-        "level_score": np.concatenate(scores),
-        "integrated": integrated,
-        "directions": len(along),
-        "stretch": along.T * np.concatenate(stretches),
-        "stretch_along": along,
-    }
+@dataclass(frozen=True)
+class EffectMap:
+    block: Block
+    precision: Floats  # W at the mode, levels × terms × terms
+    score: Floats  # With the coefficients and coarser effects at zero.
+    couplings: list[Matrix]  # How those lower the score.
+    noise: Noise  # Divides both W and the score.
+    directions: Floats  # Orthonormal rows, along which z is first stretched
+    stretches: Floats  # by these factors.
+    exact: bool  # z is exactly standard normal, and independent of all else, so Stan need not sample it.
+
+    def draw(self, z: Vector, hypers: Vector, values: Named, coarser: list[Vector]) -> tuple[Vector, Vector]:
+        """The effects, and the log Jacobian with their own density."""
+        terms, levels = range(self.block.terms), self.block.levels
+        if len(self.stretches):
+            z = z + product(self.directions.T * (self.stretches - 1), product(self.directions, z))
+        root, weight = self.block.root(values), 1 / self.noise(hypers)
+        score = self.score - sum(product(c, x) for c, x in zip(self.couplings, coarser, strict=True) if c.shape[1])
+        weighted = {place: entry * weight for place, entry in root.items()}
+        factor = level_factor(self.precision, root, weighted)
+        v: list[Vector] = []
+        for i in terms:
+            own = sum(weighted[j, i] * score[..., j * levels : (j + 1) * levels] for j in terms if (j, i) in root)
+            v.append((own - sum(factor[i, j] * v[j] for j in range(i))) / factor[i, i])
+        for i in reversed(terms):
+            later = sum(factor[j, i] * v[j] for j in terms[i + 1 :])
+            v[i] = (v[i] + z[..., i * levels : (i + 1) * levels] - later) / factor[i, i]
+        effects = [sum(root[i, j] * v[j] for j in terms if (i, j) in root) for i in terms]
+        log_density = -sum(np.log(factor[i, i]) + 0.5 * np.square(v[i]) for i in terms)
+        return concatenate(effects), total(log_density * np.ones(levels)) + np.log(self.stretches).sum()
+
+
+def level_factor(precision: Floats, root: Triangle, weighted: Triangle) -> Triangle:
+    """L, the Cholesky factor of I + rootᵀ W weighted, for all levels at once."""
+    terms, factor = range(precision.shape[1]), Triangle()
+    for i in terms:
+        for j in range(i + 1):
+            pairs = [(a, b) for a in terms for b in terms if (a, i) in root and (b, j) in root]
+            left, right = concatenate([root[a, i] for a, _ in pairs]), concatenate([weighted[b, j] for _, b in pairs])
+            columns = np.column_stack([precision[:, a, b] for a, b in pairs])
+            entry = left * right * columns[:, 0] if len(pairs) == 1 else product(columns, left * right)
+            entry = entry - sum(factor[i, k] * factor[j, k] for k in range(j))
+            factor[i, j] = np.sqrt(1 + entry) if i == j else entry / factor[j, j]
+    return factor
+
+
+def effect_map(laplace: Laplace, mode: Mode, number: int) -> EffectMap:
+    layout, around = laplace.layout, mode.integral.around
+    stage, point = around.stages[number], around.point
+    precision = block_diagonal(stage.data_blocks + stage.prior)
+    couplings, score = stage.couplings, around.scores[number]
+    directions, stretches = np.zeros((0, len(score))), np.zeros(0)
+    if stage.crossed:
+        # The map divides by the levels' own blocks, so undo that to get the whole conditional mean.
+        couplings, score = [precision @ response for response in stage.responses], precision @ stage.solve(score)
+        directions, stretches = loose_directions(stage, laplace.roots(layout.named(mode.integral.hypers))[number])
+    couplings = [couplings[0] @ laplace.basis[1], *couplings[1:]]
+    coarser = [layout.coefficients.bound(point.coefficients), *point.effects]
+    score = score + precision @ point.effects[number] + sum(c @ x for c, x in zip(couplings, coarser, strict=False))
+    exact = laplace.exactly_normal and number == len(layout.blocks) - 1 and not stage.crossed
+    if exact:
+        noise = normal_noise(layout, mode.integral)
+    else:
+        noise = fit_noise(layout, mode, lambda at: np.einsum("jii->", at.around.stages[number].data_blocks)[None])
+    return EffectMap(layout.blocks[number], stage.data_blocks, score, couplings, noise, directions, stretches, exact)
 
 
 def loose_directions(stage: Stage, root: Floats) -> tuple[Floats, Floats]:
-    """Directions of z, and their precisions, that are much wider than each level alone suggests.
+    """Directions of z that are much wider than each level alone suggests, and their sds.
 
     The mean of a crossed grouping is one: the other grouping's mean can make up for it.
     """
     from scipy.linalg import eigh
 
-    factors = np.linalg.cholesky(np.eye(len(root)) + root.T @ stage.data_blocks @ root)
-    scale = block_diagonal(root @ np.linalg.inv(factors).swapaxes(1, 2))
+    factors = np.linalg.cholesky(np.eye(root.shape[1]) + root.swapaxes(1, 2) @ stage.data_blocks @ root)
+    scale = block_diagonal(root.clip(1e-100) / factors if root.shape[1] == 1 else root @ np.linalg.inv(factors).mT)
     standardised = scale.T @ (scale.T @ stage.precision).T
     values, vectors = eigh(standardised, subset_by_index=(0, min(MAX_DIRECTIONS, len(standardised)) - 1))
-    return vectors[:, values < 0.6], values[values < 0.6].clip(1e-8)
-
-
-def compressed_rows(name: str, matrix: Matrix) -> dict[str, Any]:
-    """A sparse matrix as the arguments of Stan's csr_matrix_times_vector."""
-    return {
-        f"{name}_size": matrix.nnz,
-        f"{name}_values": matrix.data,
-        f"{name}_columns": matrix.indices + 1,
-        f"{name}_starts": matrix.indptr + 1,
-    }
+    return np.ascontiguousarray(vectors[:, values < 0.6].T), values[values < 0.6].clip(1e-8) ** -0.5

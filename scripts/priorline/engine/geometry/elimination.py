@@ -6,15 +6,14 @@ eliminated. So nested designs cost time in proportion to their size, and crossed
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from priorline.design.rows import Floats
+from priorline.engine.layout import Matrix
 from priorline.errors import UserError
 
-Matrix = Any  # Dense or sparse.
 MAX_CROSSED_EFFECTS = 10_000
 
 
@@ -30,6 +29,13 @@ def block_diagonal(blocks: Floats) -> Matrix:
     return sparse.csr_array((blocks.transpose(1, 0, 2).ravel(), columns, starts), shape=(levels * terms,) * 2)
 
 
+def by_level(blocks: Floats, right: Floats) -> Floats:
+    """block_diagonal(blocks) @ right, where one block may stand for all."""
+    terms = blocks.shape[-1]
+    parts = right.reshape(terms, len(right) // terms, int(np.prod(right.shape[1:])))
+    return sum(blocks[:, :, j].T[..., None] * parts[j] for j in range(terms)).reshape(right.shape)  # type: ignore[union-attr]
+
+
 def level_blocks(matrix: Matrix, terms: int) -> Floats:
     """The blocks that `block_diagonal` would place."""
     levels = matrix.shape[0] // terms
@@ -43,20 +49,20 @@ def level_blocks(matrix: Matrix, terms: int) -> Floats:
 
 @dataclass(frozen=True)
 class Stage:
-    """One grouping, with all finer ones integrated out."""
+    """One block of effects, with all finer ones integrated out."""
 
-    data: Matrix  # The precision that the data give its effects.
-    prior: Floats  # The prior precision of one level.
+    data: Matrix  # The precision that the data give its effects: whole, or as levels × terms × terms.
+    prior: Floats  # The prior precision of each level, or of one that stands for all.
     couplings: list[Matrix]  # With the coefficients and with each coarser grouping.
 
     @cached_property
     def data_blocks(self) -> Floats:
-        return level_blocks(self.data, len(self.prior))
+        return self.data if self.data.ndim == 3 else level_blocks(self.data, self.prior.shape[-1])
 
     @cached_property
     def crossed(self) -> bool:
         if not sparse.issparse(self.data):
-            return True
+            return self.data.ndim == 2
         levels, rows = len(self.data_blocks), np.repeat(np.arange(self.data.shape[0]), np.diff(self.data.indptr))
         return bool(((self.data.indices - rows) % levels).any())
 
@@ -68,19 +74,21 @@ class Stage:
                 f"of two crossed groupings, the smaller may have at most {MAX_CROSSED_EFFECTS:,} effects, and this "
                 f"one has {self.data.shape[0]:,}. If one is nested in the other, write (1 | outer/inner)."
             )
-        return dense(self.data) + np.kron(self.prior, np.eye(len(self.data_blocks)))
+        prior = np.broadcast_to(self.prior, self.data_blocks.shape)
+        return dense(self.data) + (np.diag(prior.ravel()) if prior.shape[1] == 1 else block_diagonal(prior).toarray())
 
     @cached_property
     def factor(self) -> Floats:
         return np.asarray(np.linalg.cholesky(self.precision if self.crossed else self.data_blocks + self.prior))
 
     @cached_property
-    def inverse(self) -> Matrix:
-        return block_diagonal(np.asarray(np.linalg.inv(self.data_blocks + self.prior)))
+    def inverse(self) -> Floats:
+        blocks = self.data_blocks + self.prior
+        return 1 / blocks if blocks.shape[1] == 1 else np.asarray(np.linalg.inv(blocks))
 
     def solve(self, right: Matrix) -> Matrix:
         if not self.crossed:
-            return self.inverse @ right
+            return block_diagonal(self.inverse) @ right if sparse.issparse(right) else by_level(self.inverse, right)
         from scipy.linalg import cho_solve
 
         return cho_solve((self.factor, True), dense(right), check_finite=False)
@@ -106,7 +114,7 @@ def eliminate(precision: list[list[Matrix]], priors: list[Floats]) -> tuple[Floa
         stages.insert(0, stage := Stage(own, prior, couplings))
         for i, row in enumerate(left):
             for j in range(i + 1):
-                row[j] = row[j] - couplings[i].T @ stage.responses[j]
+                row[j] = (block_diagonal(row[j]) if row[j].ndim == 3 else row[j]) - couplings[i].T @ stage.responses[j]
     return left[0][0], stages
 
 

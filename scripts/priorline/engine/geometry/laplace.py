@@ -1,16 +1,20 @@
 """For fixed hyperparameters: the most probable coefficients and effects, and the Laplace integral over them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from priorline.design.likelihood import Likelihood
+from priorline.algebra.jets import Jet, as_jet
+from priorline.design.densities import as_matrix
+from priorline.design.parameters import Named
 from priorline.design.rows import Floats
 from priorline.design.triangular import triangular_factor
-from priorline.engine.geometry.elimination import Matrix, Stage, back_substitute, eliminate, reduce_scores
-from priorline.engine.layout import FREE, Layout, Scalars
+from priorline.engine.geometry.curvature import Weights, cross_product, level_products, row_derivatives
+from priorline.engine.geometry.elimination import Stage, back_substitute, by_level, eliminate, reduce_scores
+from priorline.engine.layout import Layout, Matrix, Piece
+from priorline.engine.reduction import is_normal
+from priorline.engine.scalars import Scalars
 
 TOLERANCE = 1e-5  # Of the gain that a Newton step promises.
 MAX_STEPS = 60
@@ -18,7 +22,7 @@ MAX_STEPS = 60
 
 @dataclass(frozen=True)
 class Point:
-    """Coefficients on their free scale, and each grouping's effects with levels running fastest."""
+    """Coefficients on their free scale, and each block's effects."""
 
     coefficients: Floats
     effects: list[Floats]
@@ -35,9 +39,11 @@ class Quadratic:
     point: Point
     data_root: Floats  # Its cross-product is the precision that the data give the coefficients.
     prior_root: Floats  # The square roots of their priors' precisions.
+    prior_slope: Floats  # The gradient of their log priors.
     factor: Floats  # Upper triangular; its cross-product is their whole precision.
+    to_basis: Floats  # From a step of the coefficients to one along the orthonormal columns that `stages` know.
     stages: list[Stage]
-    scores: list[Floats]  # Each grouping's gradient, with finer ones at their best.
+    scores: list[Floats]  # Each block's gradient, with finer ones at their best.
     step: Point
     gain: float
 
@@ -50,6 +56,11 @@ class Integral:
     log_mass: float
     around: Quadratic
 
+    @property
+    def best(self) -> Point:
+        """The search stops a little short of the peak, and its last step tells the rest."""
+        return self.around.point.moved(self.around.step, float(self.around.gain < 0.1))
+
 
 @dataclass(frozen=True)
 class Laplace:
@@ -58,128 +69,128 @@ class Laplace:
     layout: Layout
 
     @cached_property
-    def basis(self) -> tuple[Floats, Floats]:
-        """X = Q R. Cross-products are taken of Q, since those of X lose twice the digits."""
-        q, r = np.linalg.qr(self.layout.model.rows.x)
-        return q, r
+    def basis(self) -> tuple[list[Piece], Floats]:
+        """X = Q R for each predictor. Cross-products are taken of Q, since those of X lose twice the digits."""
+        size = len(self.layout.coefficients)
+        pieces, r = [], np.zeros((size, size))
+        for piece in self.layout.pieces:
+            q, own = np.linalg.qr(piece.matrix)
+            r[piece.places, piece.places][: len(own)] = own
+            pieces.append(replace(piece, matrix=np.pad(q, [(0, 0), (0, own.shape[1] - len(own))])))
+        return pieces, r
 
     @cached_property
-    def designs(self) -> list[Matrix]:
-        """Each grouping's Z, with levels running fastest."""
-        designs = []
-        for g, (terms, levels) in zip(self.layout.order, self.layout.shapes, strict=True):
-            group = self.layout.model.rows.groups[g]
-            columns = (group.level[:, None] + levels * np.arange(terms)).ravel()
-            starts = np.arange(0, group.z.size + 1, terms)
-            designs.append(sparse.csr_array((group.z.ravel(), columns, starts), shape=(len(group.z), terms * levels)))
-        return designs
+    def parts(self) -> list[list[Piece]]:
+        return [self.basis[0], *(block.pieces for block in self.layout.blocks)]
 
     @cached_property
-    def transposes(self) -> list[Matrix]:
-        return [design.T.tocsr() for design in self.designs]
+    def transposes(self) -> list[list[Piece]]:
+        def transpose(matrix: Matrix) -> Matrix:
+            return matrix.T if isinstance(matrix, np.ndarray) else matrix.T.tocsr()
+
+        return [[replace(piece, matrix=transpose(piece.matrix)) for piece in part] for part in self.parts]
 
     @cached_property
     def exactly_normal(self) -> bool:
-        return self.layout.model.family.normal and not self.layout.model.rows.censoring.any()
+        return is_normal(self.layout.model)
 
-    def predictor(self, point: Point) -> Floats:
-        rows = self.layout.model.rows
-        eta = rows.x @ self.layout.coefficients.bound(point.coefficients) + rows.offset
-        return eta + sum(z @ u for z, u in zip(self.designs, point.effects, strict=True))
+    def predictors(self, point: Point) -> list[Floats]:
+        return self.layout.predictors(self.layout.coefficients.bound(point.coefficients), point.effects)
 
-    def likelihood(self, eta: Floats, auxiliary: dict[str, Floats]) -> Likelihood:
-        model = self.layout.model
-        return Likelihood(model.family, model.link, eta, auxiliary, model.rows)
-
-    def log_density(self, point: Point, auxiliary: dict[str, Floats], priors: list[Floats]) -> float:
-        value = self.likelihood(self.predictor(point), auxiliary).pointwise().sum()
+    def log_density(self, point: Point, values: Named, priors: list[Floats]) -> float:
+        value = self.layout.likelihood(self.predictors(point), values).pointwise().sum()
         value += self.layout.coefficients.log_prior(point.coefficients).sum()
-        value -= sum(0.5 * u @ prior_pull(prior, u) for prior, u in zip(priors, point.effects, strict=True))
+        value -= sum(0.5 * u @ by_level(prior, u) for prior, u in zip(priors, point.effects, strict=True))
         return float(value) if np.isfinite(value) else -np.inf
 
-    def slopes(self, eta: Floats, auxiliary: dict[str, Floats]) -> tuple[Floats, Floats]:
-        """The first derivative of each row's log-likelihood, and minus the second, where that is positive."""
-        at = self.likelihood(eta, auxiliary)
-        if self.exactly_normal:  # Integrating effects out relies on these being exact.
-            weight = at.rows.weights / at.scale**2
-            return weight * (at.rows.y - eta), weight
-        h = 1e-3 * (at.scale if at.link.name == "identity" else 1)
-        down, here, up = (self.likelihood(eta + sign * h, auxiliary).pointwise() for sign in (-1, 0, 1))
-        return np.nan_to_num((up - down) / (2 * h)), np.nan_to_num((2 * here - up - down) / h**2).clip(0)
+    def precision(self, weights: Weights) -> list[list[Matrix]]:
+        """What the data give, as a lower triangle of blocks: the coefficients, then each block of effects."""
+        rows = [[cross_product(self.transposes[0], self.parts[0], weights)]]
+        for block, left in zip(self.layout.blocks, self.transposes[1:], strict=True):
+            own = level_products(block, weights) if block.membership else cross_product(left, block.pieces, weights)
+            rows.append([*(cross_product(left, part, weights) for part in self.parts[: len(rows)]), own])
+        return rows
 
-    def expand(self, point: Point, auxiliary: dict[str, Floats], priors: list[Floats]) -> Quadratic:
-        q, r = self.basis
-        first, weight = self.slopes(self.predictor(point), auxiliary)
-        weighted = [q * weight[:, None], *(scale_rows(z, weight) for z in self.designs)]
-        transposes = [q.T, *self.transposes]
-        reduced, stages = eliminate([[t @ w for w in weighted[: i + 1]] for i, t in enumerate(transposes)], priors)
-        pulls = [np.zeros(len(r)), *map(prior_pull, priors, point.effects)]
-        scores = reduce_scores(stages, [t @ first - pull for t, pull in zip(transposes, pulls, strict=True)])
+    @cached_property
+    def normal_precision(self) -> list[list[Matrix]]:
+        """Where sigma is 1."""
+        rows = self.layout.model.rows
+        return self.precision({(0, 0): rows.weights / rows.se**2})
+
+    def derivatives(self, point: Point, values: Named) -> tuple[list[Floats], list[list[Matrix]]]:
+        """The log-likelihood's gradient in each predictor, and its precision."""
+        etas = self.predictors(point)
+        if not self.exactly_normal:
+            first, weights = row_derivatives(self.layout, etas, values)
+            return first, self.precision(weights)
+        at = self.layout.likelihood(etas, values)
+        weight, unit = at.rows.weights / at["sigma"] ** 2, (at.rows.se[0] / at["sigma"][0]) ** 2
+        y = np.log(at.rows.y) if at.family.logs_response else at.rows.y
+        return [weight * (y - etas[0])], [[unit * matrix for matrix in row] for row in self.normal_precision]
+
+    def expand(self, point: Point, values: Named, priors: list[Floats]) -> Quadratic:
+        first, precision = self.derivatives(point, values)
+        reduced, stages = eliminate(precision, priors)
+        scores = [np.concatenate([[], *(p.matrix @ first[p.predictor] for p in part)]) for part in self.transposes]
+        scores[1:] = [s - by_level(prior, u) for s, prior, u in zip(scores[1:], priors, point.effects, strict=True)]
+        scores = reduce_scores(stages, scores)
 
         scalars = self.layout.coefficients
-        to_basis = r * np.exp(scalars.log_slope(point.coefficients))
-        values, vectors = np.linalg.eigh(reduced)
-        data_root = (vectors * np.sqrt(values.clip(0))).T @ to_basis
-        prior_first, prior_root = prior_slopes(scalars, point.coefficients)
+        to_basis = self.basis[1] * np.exp(scalars.log_slope(point.coefficients))
+        sizes, vectors = np.linalg.eigh(reduced)
+        data_root = (vectors * np.sqrt(sizes.clip(0))).T @ to_basis
+        prior_slope, prior_root = prior_derivatives(scalars, point.coefficients)
         factor = triangular_factor(np.vstack([data_root, np.diag(prior_root)]))
-        whitened = np.linalg.solve(factor.T, to_basis.T @ scores[0] + prior_first)
-        step = np.linalg.solve(factor, whitened)
+        whitened = np.linalg.solve(factor.T, to_basis.T @ scores[0] + prior_slope)
+        step = np.linalg.solve(factor, whitened).astype(float)
         gain = whitened @ whitened + sum(s @ stage.solve(s) for stage, s in zip(stages, scores[1:], strict=True))
-        effects = back_substitute(stages, scores, to_basis @ step)
+        whole = Point(step, back_substitute(stages, scores, to_basis @ step))
         return Quadratic(
-            point, data_root, prior_root, factor, stages, scores[1:], Point(step, effects), float(gain) / 2
+            point, data_root, prior_root, prior_slope, factor, to_basis, stages, scores[1:], whole, gain / 2
         )
 
-    def integrate(self, hypers: Floats, start: Point) -> Integral | None:
+    def roots(self, values: Named) -> list[Floats]:
+        """For each block, levels × terms × terms, where one level may stand for all."""
+        return [as_matrix({at: e[:, None] for at, e in block.root(values).items()}) for block in self.layout.blocks]
+
+    def integrate(self, hypers: Floats, start: Point, tolerance: float = TOLERANCE) -> Integral | None:
         """Newton's method from `start`. None where the hyperparameters are too extreme to compute with."""
-        auxiliary, roots = self.layout.named_auxiliary(hypers), self.layout.roots(hypers)
+        values = self.layout.named(hypers)
+        roots = [root if root.shape[1] > 1 else root.clip(1e-100) for root in self.roots(values)]
         try:
-            priors = [inverse.T @ inverse for inverse in map(np.linalg.inv, roots)]
-            point, value = start, self.log_density(start, auxiliary, priors)
+            priors = [inverse.swapaxes(1, 2) @ inverse for inverse in map(np.linalg.inv, roots)]
+            point, value = start, self.log_density(start, values, priors)
             for _ in range(MAX_STEPS):
-                around = self.expand(point, auxiliary, priors)
-                if not around.gain > TOLERANCE:
+                around = self.expand(point, values, priors)
+                if not around.gain > tolerance:
                     break
                 tried = (point.moved(around.step, 0.5**halvings) for halvings in range(30))
-                climbed = ((p, v) for p in tried if (v := self.log_density(p, auxiliary, priors)) > value)
+                climbed = ((p, v) for p in tried if (v := self.log_density(p, values, priors)) > value)
                 if not (better := next(climbed, None)):
                     break
                 point, value = better
                 if self.exactly_normal and around.gain < 0.1:  # The curvature is the same everywhere.
                     break
+            value -= np.log(np.abs(np.diag(around.factor))).sum()
+            for stage, root in zip(around.stages, roots, strict=True):
+                log_root = np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1).mean()
+                value -= stage.half_log_determinant() + len(stage.data_blocks) * log_root
         except np.linalg.LinAlgError:
             return None
-        value -= np.log(np.abs(np.diag(around.factor))).sum()
-        for stage, root in zip(around.stages, roots, strict=True):
-            value -= stage.half_log_determinant() + len(stage.data_blocks) * np.log(np.diag(root)).sum()
-        if self.layout.thresholds:
-            others = self.threshold_priors.log_prior(auxiliary["thresholds"] - point.coefficients[0])
-            value += np.delete(others, self.layout.anchor).sum()
+        value += self.layout.threshold_prior(hypers, point.coefficients)[0]
         return Integral(hypers, value, around) if np.isfinite(value) else None
 
-    @cached_property
-    def threshold_priors(self) -> Scalars:
-        return Scalars.of(self.layout.thresholds)
 
-
-def prior_pull(prior: Floats, effects: Floats) -> Floats:
-    return (prior @ effects.reshape(len(prior), -1)).ravel()
-
-
-def scale_rows(z: Matrix, weight: Floats) -> Matrix:
-    return sparse.csr_array((z.data * np.repeat(weight, z.nnz // len(weight)), z.indices, z.indptr), shape=z.shape)
-
-
-def prior_slopes(scalars: Scalars, x: Floats) -> tuple[Floats, Floats]:
+def prior_derivatives(scalars: Scalars, x: Floats) -> tuple[Floats, Floats]:
     """The gradient of each log prior, and the square root of a curvature that is positive everywhere."""
     location, scale = scalars.location_and_scale
-    h = 1e-3 * scale
-    stencil = x + np.outer([-1, 0, 1], h)
-    (down, here, up), slopes = scalars.log_prior(stencil), scalars.log_slope(stencil)
-    first, curvature = (up - down) / (2 * h), (2 * here - up - down) / h**2
+    prior = as_jet(scalars.log_prior(Jet(x, {0: 1.0})))
+    first, curvature = prior.first.get(0, 0.0) + 0 * x, -prior.second.get((0, 0), 0.0)
     # In a heavy tail, take the normal with the same centre and slope.
-    heavy = np.where(np.abs(x - location) > h, -first / (x - location), 0)
-    # Against a bound, the likelihood pulls as hard as the prior, through the bend of the map.
-    pressed = curvature + np.maximum(first * (slopes[2] - slopes[0]) / (2 * h), 0)
-    curvature = np.where(scalars.kind == FREE, np.maximum(curvature, heavy), np.maximum(pressed, 0.05))
+    curvature = np.maximum(curvature, np.where(np.abs(x - location) > 1e-3 * scale, -first / (x - location), 0))
+    if (bounded := scalars.kind != "none").any():
+        # Against a bound, the likelihood pulls as hard as the prior, through the bend of the map.
+        bend = as_jet(scalars.log_slope(Jet(x, {0: 1.0}))).first[0]
+        pressed = -prior.second.get((0, 0), 0.0) + np.maximum(first * bend, 0)
+        curvature = np.where(bounded, np.maximum(pressed, 0.05), curvature)
     return first, np.sqrt(np.maximum(curvature, 1e-12 / scale**2))

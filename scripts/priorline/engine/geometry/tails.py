@@ -3,8 +3,11 @@
 Stretching that side exponentially makes a polynomial tail a light one.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from priorline.algebra.vectors import Vector, total
 from priorline.design.rows import Floats
 from priorline.engine.geometry.laplace import Integral, Laplace, Point
 
@@ -12,23 +15,36 @@ RATE = 0.6
 FAR = 15.0  # In sds: far enough that the separated rows no longer count.
 
 
-def tails(laplace: Laplace, at: Integral, factor: Floats) -> dict[str, Floats]:
+@dataclass(frozen=True)
+class Tails:
+    sides: Floats  # For each coordinate, −1 or 1 for the side to stretch, or 0.
+
+    def stretch(self, z: Vector) -> tuple[Vector, Vector]:
+        """With the log of the Jacobian."""
+        if not self.sides.any():
+            return z, np.zeros(1)
+        rate, weight = RATE * self.sides, self.sides / (2 * RATE)
+        growth = np.expm1(rate * z)
+        return z + weight * (growth - rate * z), total(np.log1p(weight * rate * growth))
+
+
+def find_tails(laplace: Laplace, at: Integral, factor: Floats) -> tuple[Tails, Floats]:
     """Which columns of the coefficients' factor to stretch, and the factor with those columns straightened."""
     layout, point = laplace.layout, at.around.point
     heavy = np.array([prior.distribution != "normal" for prior in layout.coefficients.priors], dtype=bool)
     shares = ((at.around.prior_root[:, None] * factor)[heavy] ** 2).sum(axis=0)
-    auxiliary, priors = layout.named_auxiliary(at.hypers), [stage.prior for stage in at.around.stages]
+    values, priors = layout.named(at.hypers), [stage.prior for stage in at.around.stages]
     still = [0 * effects for effects in point.effects]
     sides = np.zeros(len(factor))
     for k in np.flatnonzero(shares > 0.1):
         moved = (point.moved(Point(factor[:, k], still), z) for z in (-3, 0, 3))
-        down, here, up = (laplace.log_density(place, auxiliary, priors) for place in moved)
+        down, here, up = (laplace.log_density(place, values, priors) for place in moved)
         if here - max(down, up) < 3.5 < 5 < here - min(down, up):  # A normal falls by 4.5.
             sides[k] = np.sign(up - down)
     if sides.any():
-        far = laplace.expand(point.moved(Point(factor @ sides, still), FAR), auxiliary, priors)
+        far = laplace.expand(point.moved(Point(factor @ sides, still), FAR), values, priors)
         factor = straightened(factor, far.data_root, sides != 0)
-    return {"tail_rate": RATE * sides, "tail_weight": sides / (2 * RATE), "coefficient_factor": factor}
+    return Tails(sides), factor
 
 
 def straightened(factor: Floats, data_root: Floats, stretched: np.ndarray) -> Floats:

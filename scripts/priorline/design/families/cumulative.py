@@ -1,0 +1,38 @@
+"""P(y ≤ k) is the inverse link of disc (threshold k − eta)."""
+
+from priorline.algebra.vectors import Vector, length, take
+from priorline.design.categories import categorical_family
+from priorline.design.family import DISC
+from priorline.design.likelihood import Likelihood
+from priorline.design.links import PROBABILITY_LINKS
+from priorline.design.rows import Floats
+from priorline.design.support import Support
+
+
+def edge(k: Floats, at: Likelihood) -> Vector:
+    return at["disc"] * (take(at["thresholds"], k.astype(int) - 1) - at.eta)
+
+
+def log_density(y: Floats, at: Likelihood) -> Vector:
+    def inside(y: Floats, at: Likelihood) -> Vector:
+        gaps = at["thresholds"][..., 1:] - at["thresholds"][..., :-1]
+        return at.link.log_between(edge(y - 1, at), at["disc"] * take(gaps, y.astype(int) - 2))
+
+    lowest, highest = y == 1, y > length(at["thresholds"])
+    return at.cases(
+        y,
+        (lowest, lambda y, at: at.link.log_inverse(edge(y, at))),
+        (highest, lambda y, at: at.link.log_complement(edge(y - 1, at))),
+        (~lowest & ~highest, inside),
+    )
+
+
+FAMILY = categorical_family(
+    name="cumulative",
+    support=Support.ORDINAL,
+    links=PROBABILITY_LINKS,
+    arguments=(DISC,),
+    notation="Ordinal(thresholds, η)",
+    meaning="The link of P(y ≤ k) is threshold k minus η.",
+    log_density=log_density,
+)

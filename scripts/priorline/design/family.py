@@ -1,0 +1,80 @@
+"""What a family is. Each module in design/families holds one."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from priorline.algebra.vectors import Vector
+from priorline.design.rows import Floats
+from priorline.design.support import Support
+from priorline.plan.schema.prior import Prior
+
+if TYPE_CHECKING:
+    from priorline.design.likelihood import Likelihood
+
+ANYWHERE, POSITIVE, SHARE = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
+HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
+
+
+@dataclass(frozen=True)
+class Argument:
+    """One of a family's parameters besides mu. It is one number, unless it has a formula or is fixed."""
+
+    name: str
+    meaning: str  # A noun phrase: "the residual standard deviation".
+    link: str = "log"  # Of its formula.
+    bounds: tuple[float, float] = POSITIVE
+    default: Prior | None = None  # None for one in the units of the response, whose spread then sets the prior.
+    usual: float = 1.0  # Where the search starts and its intercept's prior is centred; likewise in those units.
+    intercept: Prior | None = None  # That prior, where a wide one around `usual` will not do.
+    rivals: tuple[float, ...] = ()  # Other values, near which the posterior may have another mode.
+    fixed: float | None = None  # Its value unless it has a formula.
+
+
+SIGMA = Argument("sigma", "the residual standard deviation")
+SHAPE = Argument("shape", "the shape", default=Prior("inv_gamma", (0.4, 0.3)))
+PHI = Argument("phi", "the precision", default=Prior("inv_gamma", (0.4, 0.3)), usual=3.0)
+DISC = Argument(
+    "disc", "the discrimination, which is one over the latent spread", intercept=Prior("normal", (0, 1)), fixed=1.0
+)
+
+
+def share(name: str, meaning: str, rivals: tuple[float, ...] = ()) -> Argument:
+    """A probability, uniform a priori."""
+    return Argument(name, meaning, "logit", SHARE, Prior("beta", (1, 1)), 0.2, Prior("logistic", (0, 1)), rivals)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """Parameterised as in brms.
+
+    Stan runs `log_density` and `log_tail` too, so they may use only what priorline.algebra offers, and may branch only
+    on the data. The others see arrays alone.
+    """
+
+    name: str
+    support: Support
+    links: tuple[str, ...]  # Of mu. The first is the default.
+    arguments: tuple[Argument, ...] = ()
+    notation: str  # In terms of μ and the arguments' names.
+    meaning: str  # A sentence that explains the notation.
+    log_density: Callable[[Floats, "Likelihood"], Vector]
+    log_tail: Callable[[Floats, "Likelihood", bool], Vector]  # log P(Y > y) if true, and else log P(Y ≤ y).
+    mean: Callable[["Likelihood"], Floats] = lambda at: at.mu
+    variance: Callable[["Likelihood"], Floats]
+    simulate: Callable[["Likelihood", np.random.Generator], Floats]  # Of the shape `at.shape`.
+    response_terms: tuple[str, ...] = ("weights", "cens")
+    classical: str | None = None  # The statsmodels family that matches it.
+    logs_response: bool = False  # mu describes log y.
+    normal: bool = False  # y, or log y, is normal around mu with sd sigma, which some shortcuts need.
+    robust: bool = False  # It can fit some rows and take the rest for outliers, which makes for several modes.
+
+    @property
+    def discrete(self) -> bool:
+        return self.support.discrete
+
+    def argument(self, name: str) -> Argument:
+        return next(argument for argument in self.arguments if argument.name == name)

@@ -1,0 +1,130 @@
+"""From the right sides of a formula to predictors and their columns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+from msgspec import structs
+
+from priorline.design.aliasing import check_columns
+from priorline.design.coding import Coding, check_size, plan_coding, widest
+from priorline.design.columns import Columns
+from priorline.design.family import Family
+from priorline.design.formula import Formula
+from priorline.design.language.syntax import Node
+from priorline.design.language.terms import Term, label
+from priorline.design.language.values import Value, number
+from priorline.design.recipe import Predictor
+from priorline.design.rows import Floats, Rows
+from priorline.design.terms.linear import Linear, Part
+from priorline.design.variables import Variables
+from priorline.errors import UserError, listing, suggest
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A formula's variables in one table, coded with the fitted levels."""
+
+    formula: Formula
+    variables: Variables
+    levels: dict[str, list[str]]
+
+    @cached_property
+    def codings(self) -> tuple[dict[str, Coding], dict[Term, list[Coding]]]:
+        """Of each parameter's population-level terms, and of each grouping's terms."""
+        values = {node: _coded(node, self.variables, self.levels.get(node.text)) for node in self.formula.coded()}
+        size = len(self.variables.number)
+        population = {name: plan_coding(side.population, values, size) for name, side in self.formula.sides.items()}
+        slopes = {
+            key: [plan_coding(t.terms, values, size) for t in terms] for key, terms in self.formula.groups.items()
+        }
+        check_size([*population.values(), *(coding for codings in slopes.values() for coding in codings)])
+        return population, slopes
+
+    def matrix(self, predictors: list[Predictor]) -> Floats:
+        """Rows.x"""
+        blocks = []
+        for predictor in predictors:
+            calls = {call.text: call for call in self.formula.sides[predictor.parameter].specials}
+            blocks.append(self.codings[0][predictor.parameter].matrix())
+            blocks += [term.basis(calls[term.call], self.variables) for term in predictor.terms[1:]]
+        return np.hstack(blocks) if blocks[1:] else blocks[0]
+
+    def offset(self, parameter: str) -> Floats:
+        offsets = (self.variables.numbers(node, "the offset") for node in self.formula.sides[parameter].offsets)
+        return sum(offsets, np.zeros(len(self.variables.number)))
+
+
+def learn_predictors(frame: Frame, columns: Columns, family: Family, link: str, thresholds: int) -> list[Predictor]:
+    predictors, start = [], 0
+    for parameter, side in frame.formula.sides.items():
+        coding, is_mean = frame.codings[0][parameter], parameter == "mu"
+        if coding.width > coding.size:
+            counts = f"{coding.width:,} coefficients and only {coding.size:,} complete rows"
+            raise UserError(f"the model has {counts}. {widest([coding])}")
+        widths = coding.widths()
+        firsts = accumulate(widths.values(), initial=int(coding.intercept))
+        linear = Linear(
+            label="",
+            columns=coding.names(),
+            intercept=side.population.intercept and not side.population.plain_intercept,
+            thresholds=thresholds * is_mean,
+            parts=[
+                Part(label(term), list(range(first, first + width)), columns.behind(term))
+                for (term, width), first in zip(widths.items(), firsts, strict=False)
+            ],
+        )
+        learned = [(linear, "", side.population.variables)] + [
+            (term, call.text, kind.variables(call))
+            for call, kind in side.specials.items()
+            for term in kind.learn(call, frame.variables)
+        ]
+        prefix, terms = "" if is_mean else parameter, []
+        for term, call, variables in learned:
+            terms.append(structs.replace(term, prefix=prefix, start=start, call=call, reads=columns.behind(variables)))
+            start += len(term.columns)
+        predictors.append(
+            Predictor(
+                parameter=parameter,
+                prefix=prefix,
+                is_mean=is_mean,
+                link_name=link if is_mean else family.argument(parameter).link,
+                terms=terms,
+                offsets=[offset.text for offset in side.offsets],
+                reads=columns.behind(frame.formula.covariates(parameter)),
+            )
+        )
+    return predictors
+
+
+def check_identified(predictor: Predictor, rows: Rows) -> None:
+    """Among the columns that no penalty holds apart."""
+    free = [
+        (t.start + i, name) for t in predictor.terms for i, name in enumerate(t.columns[: len(t.columns) - t.penalised])
+    ]
+    x = rows.x if len(free) == rows.x.shape[1] else rows.x[:, [place for place, _ in free]]
+    where = "" if predictor.is_mean else f"in the formula of {predictor.parameter}, "
+    check_columns(x if rows.weights.all() else x[rows.weights > 0], [name for _, name in free], where)
+
+
+def factor_levels(node: Node, value: Value) -> list[str]:
+    levels = value.factor().present()
+    if len(levels) < 2:
+        raise UserError(f'{node} has only one level, "{levels[0]}", in the rows used. Remove it from the formula.')
+    return levels
+
+
+def _coded(node: Node, variables: Variables, levels: list[str] | None) -> Value:
+    """A variable with exactly the fitted levels, if it has any."""
+    value = variables[node]
+    if levels is None:
+        if value.labelled and len(value.data):
+            variables.numbers(node, "the predictor")
+        return value if value.kind == "matrix" else number(value.data)
+    value = value.with_levels(levels)
+    if (unseen := value.data >= len(levels)).any():
+        level = value.labels[int(value.data[unseen][0])]
+        rows = listing(variables.number[value.data == value.labels.index(level)])
+        raise UserError(f'the fit has not seen the level "{level}" of {node} (row {rows}). {suggest(level, levels)}')
+    return Value("factor", value.data, tuple(levels), contrasts=value.contrasts)

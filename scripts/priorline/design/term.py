@@ -1,0 +1,73 @@
+"""What a term of a linear predictor is. Each kind is a module in design/terms."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from msgspec import Struct
+
+from priorline.algebra.vectors import Vector
+from priorline.design.defaults import Setting
+from priorline.design.parameters import Named, Slot
+from priorline.design.rows import Floats
+
+if TYPE_CHECKING:
+    from priorline.design.language.syntax import Node
+    from priorline.design.variables import Variables
+
+
+def prefixed(prefix: str, name: str) -> str:
+    return f"{prefix}_{name}" if prefix else name
+
+
+class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
+    """Some columns of Rows.x, each times a coefficient. Its fields are plain data, stored with the model.
+
+    A coefficient has a prior of its own, or else is penalised: normal around zero, with an sd from `scales`.
+    """
+
+    CALLS: ClassVar[tuple[str, ...]] = ()  # The functions in a formula that make one.
+
+    label: str  # As in parameter names: "s(times)".
+    columns: list[str]
+    penalised: int = 0  # How many of the last columns are.
+    # The predictor fills these in.
+    prefix: str = ""
+    start: int = 0  # Its first column's place in Rows.x.
+    call: str = ""  # Its text in the formula.
+    reads: list[str] = []  # The table's columns.
+
+    @classmethod
+    def variables(cls, call: "Node") -> list["Node"]:
+        """The expressions in its call that have a value in each row."""
+        return [child for tag, child in zip(call.tags, call.children, strict=True) if not tag]
+
+    @classmethod
+    def learn(cls, call: "Node", variables: "Variables") -> list["Term"]:
+        """The terms that a call stands for, with all that they must remember of the fitted table."""
+        raise NotImplementedError
+
+    def basis(self, call: "Node", variables: "Variables") -> Floats:
+        """rows × columns, for the fitted table or any other."""
+        raise NotImplementedError
+
+    def slots(self, setting: Setting) -> list[Slot]:
+        """Its parameters, with their default priors."""
+        raise NotImplementedError
+
+    def scales(self, values: Named) -> Vector:
+        """The prior sd of the penalised coefficients. Stan runs this too, so it keeps to priorline.algebra."""
+        return np.zeros(0)
+
+    def explanation(self) -> str:
+        """A sentence for beneath the report's equation."""
+        return ""
+
+    @property
+    def places(self) -> slice:
+        return slice(self.start, self.start + len(self.columns))
+
+    @property
+    def coefficients(self) -> list[str]:
+        """Their names in posterior.nc. summary.csv lists those that start with `b_`. An empty name is always zero."""
+        free = len(self.columns) - self.penalised
+        return [("b_" if i < free else "s_") + prefixed(self.prefix, name) for i, name in enumerate(self.columns)]

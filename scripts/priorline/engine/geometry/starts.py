@@ -1,0 +1,112 @@
+"""Places from which the search climbs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from priorline.design.defaults import usual_value
+from priorline.design.rows import Floats
+from priorline.design.support import Support
+from priorline.engine.geometry.climbing import Mode
+from priorline.engine.geometry.laplace import Laplace, Point
+from priorline.engine.layout import Layout
+
+CONFLICT = 2.5  # A coefficient this many prior scales from the prior's centre may have a second mode there.
+SUBSETS = 30
+
+Start = tuple[Floats, Point]  # The hyperparameters on their free scale, and the rest.
+
+
+def first_starts(layout: Layout) -> Iterator[Start]:
+    """Least squares can overflow an exponential; the priors' centres and plain zeros are the ways back."""
+    yield start(layout, fitted := least_squares(layout, slice(None)))
+    yield start(layout, layout.coefficients.bound(layout.coefficients.location_and_scale[0]))
+    yield start(layout, 0 * fitted)
+
+
+def conflict_starts(layout: Layout, first: Mode) -> Iterator[Start]:
+    """Where a prior that the data contradict would rather be."""
+    scalars, around = layout.coefficients, first.integral.around
+    found, (location, scale) = around.point.coefficients, scalars.location_and_scale
+    distance = np.abs(found - location) / scale * (scalars.kind == "none")
+    conflicts = [j for j in np.argsort(-distance) if distance[j] > CONFLICT]
+    for moved in [[j] for j in conflicts[:3]] + [conflicts] * (len(conflicts) > 1):
+        # The other coefficients make up for the move as well as they can.
+        covariance = (inverse := np.linalg.inv(around.factor)) @ inverse[moved].T
+        shift = covariance @ np.linalg.lstsq(covariance[moved], (location - found)[moved])[0]
+        yield start(layout, scalars.bound(found + shift))
+
+
+def subset_starts(laplace: Laplace) -> Iterator[Start]:
+    """A heavy-tailed likelihood can fit part of the rows closely and treat the rest as outliers."""
+    layout, rows = laplace.layout, laplace.layout.model.rows
+    if not (layout.model.family.robust and layout.pieces):
+        return
+    rng, size = np.random.default_rng(0), min(len(rows), layout.pieces[0].matrix.shape[1] + 1)
+    fits = [least_squares(layout, rng.choice(len(rows), size, replace=False)) for _ in range(SUBSETS)]
+    spreads = [np.quantile(np.abs(residuals(layout, fit)), 0.3) + 1e-9 * rows.y.std() for fit in fits]
+    tried: list[Floats] = []
+    for i in np.argsort(spreads)[:10]:
+        free, point = start(layout, fits[i], spreads[i], rival=True)
+        if len(tried) < 4 and (integral := laplace.integrate(layout.hypers.bound(free), point)):
+            around = integral.around
+            if all(np.linalg.norm(around.factor @ (around.point.coefficients - b)) > 4 for b in tried):
+                tried.append(around.point.coefficients)
+                yield free, around.point
+
+
+def rough_mean(layout: Layout) -> Floats:
+    """The response on the scale of its linear predictor, nudged away from the ends of its range."""
+    model, rows = layout.model, layout.model.rows
+    if layout.thresholds:
+        return np.full(len(rows), -layout.rough_thresholds[layout.anchor])
+    if model.family.support in (Support.BINARY, Support.SUCCESSES):
+        return model.link.apply((rows.y + 0.5) / (rows.trials + 1))
+    y = np.log(rows.y) if model.family.logs_response else rows.y
+    return model.link.apply(y + 0.5 * (model.family.support is Support.COUNT))
+
+
+def residuals(layout: Layout, coefficients: Floats) -> Floats:
+    return rough_mean(layout) - layout.predictors(coefficients, no_effects(layout))[0]
+
+
+def no_effects(layout: Layout) -> list[Floats]:
+    return [np.zeros(block.size) for block in layout.blocks]
+
+
+def residual_spread(layout: Layout, coefficients: Floats) -> float:
+    """The unit of parameters such as sigma."""
+    rows = layout.model.rows
+    if layout.model.link.name != "identity":
+        return 1.0
+    spread = np.sqrt(np.average(residuals(layout, coefficients) ** 2, weights=rows.weights))
+    return spread + 1e-9 * np.abs(rough_mean(layout)).max() + 1e-300
+
+
+def least_squares(layout: Layout, which: np.ndarray | slice) -> Floats:
+    """The mean's coefficients fit some rows. Those of any other parameter give it its usual value."""
+    model, coefficients = layout.model, np.zeros(len(layout.coefficients))
+    for piece in layout.pieces:
+        predictor = model.recipe.predictors[piece.predictor]
+        if predictor.is_mean:
+            wanted, rows = rough_mean(layout), which
+        else:
+            usual = usual_value(model.family.argument(predictor.parameter), residual_spread(layout, coefficients))
+            wanted, rows = np.full(len(model.rows), predictor.link.apply(usual)), slice(None)
+        x, y = piece.matrix[rows], (wanted - layout.offsets[piece.predictor])[rows]
+        scale = np.sqrt((x**2).sum(axis=0)) + 1e-300
+        coefficients[piece.places] = np.linalg.lstsq(x / scale, y)[0] / scale
+    return coefficients
+
+
+def start(layout: Layout, coefficients: Floats, spread: float | None = None, rival: bool = False) -> Start:
+    """Hyperparameters that suit the given coefficients, with all effects at zero."""
+    free = layout.coefficients.inside(coefficients)
+    spread = spread or residual_spread(layout, layout.coefficients.bound(free))
+    values = []
+    for parameter in layout.hyperparameters:
+        values.append(parameter.starts[0])
+        if parameter.role == "auxiliary":
+            argument = layout.model.family.argument(parameter.name)
+            values[-1] = argument.rivals[0] if rival and argument.rivals else usual_value(argument, spread)
+    return layout.hypers.inside(np.array(values, float)), Point(free, no_effects(layout))
