@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from priorline.design.families import FAMILIES
 from priorline.design.matrix import apply_recipe, build_design
-from priorline.design.support import Support
 from priorline.design.tables.dataset import Table, from_frame, load_dataset
 from priorline.errors import UserError
 from priorline.plan.schema.dataset import Dataset
@@ -74,7 +74,7 @@ def random_formula(rng: random.Random) -> str:
 def compare(formula: str, table: Table, answer: Path) -> str:
     fitted = answer.with_suffix(".names").exists()
     try:
-        design = build_design(formula, table, Support.REAL)
+        design = build_design(formula, table, FAMILIES["gaussian"])
     except UserError as error:
         if "both sides of" in str(error):
             return "refused, as an operator has no term on one side"
@@ -82,8 +82,8 @@ def compare(formula: str, table: Table, answer: Path) -> str:
     if not fitted:
         return "differs: R fails or has aliased columns"
     names, rows = answer.with_suffix(".names").read_text().splitlines(), design.rows
-    if names != design.recipe.columns:
-        return f"differs: {design.recipe.columns} against {names}"
+    if names != design.recipe.response.mean.linear.columns:
+        return f"differs: {design.recipe.response.mean.linear.columns} against {names}"
     theirs = np.fromfile(answer.with_suffix(".numbers")).reshape(len(names) + 2, -1).T
     ours = np.column_stack([rows.number - table.frame.index[0] + 1, rows.offset, rows.x])
     if ours.shape != theirs.shape:

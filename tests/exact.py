@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from priorline.design.naming import Values, name_values
+from priorline.design.parameters import Named
 from priorline.posterior.fit import Fit
 from priorline.store.draws import Draws
 
 
 def fit_of(model, coefficients, auxiliary=None):
     """From draws × coefficients, as they are reported, and draws × auxiliary parameters."""
-    nothing = np.zeros((1, len(coefficients), 0))
-    values = Values(coefficients[None], nothing if auxiliary is None else auxiliary[None], nothing, [], [])
+    names = [parameter.name for parameter in model.parameters()]
+    drawn = coefficients if auxiliary is None else np.hstack([coefficients, auxiliary])
+    values = Values(Named.of(names, drawn[None]), [], [])
     return Fit(model, Draws(name_values(replace(model, centre=0 * model.centre), values)))
 
 

@@ -151,14 +151,46 @@ def test_group_effects_of_counts_by_quadrature():
     assert_follows(fit, "sd_g__Intercept", sd)
 
 
-def test_two_modes_are_both_found_or_reported():
+def test_two_modes_of_heavy_tails_get_their_weights():
     y = np.where(np.arange(30) % 2, 10, -10) + 0.3 * NOISE
-    priors = {"nu": "uniform(1, 1.5)", "sigma": "exponential(10)"}
-    fit = make_fit(make_model("y ~ 1", pd.DataFrame({"y": y}), "student", priors=priors))
-    assert fit.draws.attributes["adaptation"] == "full"
-    assert "2 modes" in fit.draws.attributes["reason"]
-    assert (fit["b_Intercept"] > 5).any() and (fit["b_Intercept"] < -5).any()
-    assert faults(fit.draws)
+    priors = {"Intercept": "normal(0, 20)", "sigma": "exponential(10)"}
+    fit = make_fit(make_model("bf(y ~ 1, nu = 1)", pd.DataFrame({"y": y}), "student", priors=priors))
+
+    def log_density(mean, sigma):
+        return sum(stats.cauchy.logpdf(v, mean, sigma) for v in y) + stats.norm.logpdf(mean, 0, 20) - 10 * sigma
+
+    assert len(fit.draws.attributes["modes"].split()) == 2
+    assert_follows(fit, "b_Intercept", marginals(log_density, np.linspace(-13, 13, 2000), np.geomspace(0.05, 4, 80))[0])
+
+
+def test_a_spread_with_a_formula_by_quadrature():
+    x = np.arange(12) % 2.0
+    y = NOISE[:12] * np.exp(x)
+    priors = {"Intercept": "normal(0, 2)", "b_sigma_Intercept": "normal(0, 1)", "b_sigma": "normal(0, 1)"}
+    fit = make_fit(make_model("bf(y ~ 1, sigma ~ x)", pd.DataFrame({"x": x, "y": y}), priors=priors))
+
+    def log_density(mean, level, slope):
+        rows = sum(stats.norm.logpdf(v, mean, np.exp(level + slope * u)) for u, v in zip(x, y, strict=True))
+        return rows - (mean**2 / 4 + level**2 + slope**2) / 2
+
+    exact = marginals(log_density, np.linspace(-3, 3, 90), np.linspace(-2, 2.5, 90), np.linspace(-2, 3.5, 90))
+    for name, cdf in zip(["b_Intercept", "b_sigma_Intercept", "b_sigma_x"], exact, strict=True):
+        assert_follows(fit, name, cdf)
+
+
+def test_sigma_keeps_its_prior_down_to_zero_when_no_residual_is_left():
+    frame = pd.DataFrame({"y": NOISE[:3], "u": X[:3], "v": X[3:6]})
+    priors = {"Intercept": "normal(0, 1000)", "b": "normal(0, 1000)", "sigma": "normal(0, 1)"}
+    assert_follows(make_fit(make_model("y ~ u + v", frame, priors=priors)), "sigma", stats.halfnorm.cdf)
+
+
+def test_thinning_keeps_the_energy_step_of_single_iterations():
+    draws = make_fit(make_model("y ~ x", pd.DataFrame({"x": X, "y": NOISE}))).draws
+    assert draws.attributes["thin"] > 1
+    # On a standard normal, E-BFMI is about 1. Independent draws would give 2.
+    assert np.mean(draws.statistics["energy_change"] ** 2) / draws.statistics["energy"].var() == pytest.approx(
+        1, abs=0.3
+    )
 
 
 def test_a_failed_short_run_is_retried_with_full_adaptation():
@@ -208,8 +240,8 @@ def test_a_factor_with_many_levels_takes_the_sparse_path_and_stays_exact():
 def test_the_published_posterior_of_the_empty_site():
     dataset = Dataset(path="", rename={"sites": "site"}, filter='species == "BS"', factors=["year"])
     formula = "count ~ scale(jday) + scale(canopy) + year + site + offset(log(samples/proparea))"
-    design = build_design(formula, load_dataset(SURVEY, dataset), FAMILIES["poisson"].support)
-    model = build_model(design.recipe, design.rows, FAMILIES["poisson"], None, {"b": parse_prior("normal(0, 1)")})
+    design = build_design(formula, load_dataset(SURVEY, dataset), FAMILIES["poisson"])
+    model = build_model(design.recipe, design.rows, {"b": parse_prior("normal(0, 1)")})
     draws = make_fit(model)["b_siteGB8"]
     assert len(model.rows) == 109
     assert (draws.mean(), draws.std()) == pytest.approx((-2.80, 0.53), abs=0.04)

@@ -67,4 +67,6 @@ def faults(draws: Draws) -> list[str]:
         found.append(f"{ess.idxmin()} has only {ess.min():.0f} effective draws")
     if "diverging" in draws.statistics and (diverging := draws.statistics["diverging"]).mean() > MAX_DIVERGENT_SHARE:
         found.append(f"{diverging.sum()} of {diverging.size} draws diverged")
+    if draws.attributes.get("unweighed_modes"):
+        found.append("the chains saw too little of one of the posterior's modes")
     return found

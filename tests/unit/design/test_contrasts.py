@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from priorline.design.contrasts import polynomials
+from priorline.design.families import FAMILIES
 from priorline.design.matrix import apply_recipe, build_design
-from priorline.design.support import Support
 from priorline.design.tables.dataset import from_frame, load_dataset
 from priorline.errors import UserError
 from priorline.plan.schema.dataset import Dataset
@@ -25,8 +25,8 @@ def test_columns_are_those_of_r(formula):
     expected = FROM_R[FROM_R.formula == formula]
     if formula == "C(f, helmert):g":  # Aliased with the intercept, in R too.
         formula, expected = f"0 + {formula}", expected[1:]
-    design = build_design(f"y ~ {formula}", from_frame(TRIAL), Support.REAL)
-    assert design.recipe.columns == list(expected.column.replace("(Intercept)", "Intercept"))
+    design = build_design(f"y ~ {formula}", from_frame(TRIAL), FAMILIES["gaussian"])
+    assert design.recipe.response.mean.linear.columns == list(expected.column.replace("(Intercept)", "Intercept"))
     matrix = np.array([values.split() for values in expected["values"]], float).T
     np.testing.assert_allclose(design.rows.x, matrix, atol=1e-10)
     np.testing.assert_allclose(apply_recipe(design.recipe, from_frame(TRIAL[-1:])).x, matrix[-1:], atol=1e-10)
@@ -45,14 +45,17 @@ def test_columns_are_those_of_r(formula):
 )
 def test_contrasts_of_the_file_or_the_dataset_also_code_new_data(column, keys, expected):
     table = load_dataset(FILES / "survey.RData", Dataset(path="", **keys))
-    design = build_design(f"when ~ {column}", table, Support.REAL)
-    assert dict(zip(design.recipe.columns[1:], design.rows.x[:3, 1:].T.tolist(), strict=True)) == expected
+    design = build_design(f"when ~ {column}", table, FAMILIES["gaussian"])
+    assert (
+        dict(zip(design.recipe.response.mean.linear.columns[1:], design.rows.x[:3, 1:].T.tolist(), strict=True))
+        == expected
+    )
     new = from_frame(design.frame.astype({column: "str"})[1:2])
     np.testing.assert_array_equal(apply_recipe(design.recipe, new).x, design.rows.x[1:2])
 
 
 def test_the_audit_claims_no_reference_level_under_sum_coding():
-    audit = build_design("y ~ C(f, sum) + C(g, SAS)", from_frame(TRIAL), Support.REAL).audit
+    audit = build_design("y ~ C(f, sum) + C(g, SAS)", from_frame(TRIAL), FAMILIES["gaussian"]).audit
     assert (audit.reference_levels, audit.contrasts) == ({"C(g, SAS)": "v"}, {"C(f, sum)": "contr.sum"})
 
 
@@ -62,7 +65,7 @@ def test_the_audit_claims_no_reference_level_under_sum_coding():
 )
 def test_mistakes_are_named(call, message):
     with pytest.raises(UserError, match=message):
-        build_design(f"y ~ {call}", from_frame(TRIAL), Support.REAL)
+        build_design(f"y ~ {call}", from_frame(TRIAL), FAMILIES["gaussian"])
 
 
 @settings(derandomize=True, deadline=None, max_examples=20)

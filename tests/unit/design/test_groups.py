@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from priorline.design.families import FAMILIES
 from priorline.design.matrix import apply_recipe, build_design
-from priorline.design.support import Support
 from priorline.design.tables.dataset import from_frame
 from priorline.errors import UserError
 
@@ -14,7 +14,7 @@ TABLE = pd.DataFrame({"y": RNG.normal(size=12), "x": RNG.normal(size=12), "g": [
 
 
 def design(terms, **columns):
-    return build_design(f"y ~ {terms}", from_frame(TABLE.assign(**columns)), Support.REAL)
+    return build_design(f"y ~ {terms}", from_frame(TABLE.assign(**columns)), FAMILIES["gaussian"])
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_coefficients_and_blocks(terms, coefficients, blocks):
 
 
 def test_a_group_term_leaves_the_intercept_alone():
-    assert design("x + (0 + x | g)").recipe.columns == ["Intercept", "x"]
+    assert design("x + (0 + x | g)").recipe.response.mean.linear.columns == ["Intercept", "x"]
     assert design("0 + (1 | g)").rows.x.shape == (12, 0)
 
 
@@ -66,7 +66,6 @@ def test_new_groups_are_numbered_on():
     [
         ("(1 | g) + (x | g)", "Intercept varies by g in two"),
         ("(1 | g:Z) + (1 | Z:g)", "in two group terms"),
-        ("(1 | ID | g)", "ID"),
         ("x + 1 | g", "in brackets"),
         ("x * (1 | g)", "interaction"),
         ("(0 | g)", "nothing varies"),

@@ -11,10 +11,11 @@ import pandas as pd
 import pytest
 
 from priorline.design.audit import Scaling, announce_dropped
+from priorline.design.families import FAMILIES
 from priorline.design.matrix import apply_recipe, build_design
-from priorline.design.recipe import ModelTerm, Recipe
-from priorline.design.support import Support
+from priorline.design.recipe import Recipe
 from priorline.design.tables.dataset import from_frame, load_dataset
+from priorline.design.terms.linear import Part
 from priorline.errors import UserError
 from priorline.plan.schema.dataset import Dataset
 
@@ -22,8 +23,8 @@ ANSWERS = json.loads(Path(__file__).with_name("r_answers.json").read_text())
 TABLE, NEW = pd.DataFrame(ANSWERS.pop("table"), index=range(1, 25)), pd.DataFrame(ANSWERS.pop("new"))
 
 
-def design(formula, frame=TABLE, support=Support.REAL, **columns):
-    return build_design(formula, from_frame(frame.assign(**columns)), support)
+def design(formula, frame=TABLE, family=FAMILIES["gaussian"], **columns):
+    return build_design(formula, from_frame(frame.assign(**columns)), family)
 
 
 def reapply(fitted, frame, response=False):
@@ -34,7 +35,7 @@ def reapply(fitted, frame, response=False):
 @pytest.mark.parametrize("formula", ANSWERS)
 def test_matrix_is_that_of_r(formula):
     fitted, answer = design(formula), ANSWERS[formula]
-    assert fitted.recipe.columns == answer["columns"]
+    assert fitted.recipe.response.mean.linear.columns == answer["columns"]
     assert len(fitted.rows) == answer["rows"]
     sums = np.sqrt(np.arange(1, answer["rows"] + 1)) @ fitted.rows.x
     np.testing.assert_allclose(sums, answer["weighted_sums"], rtol=1e-9)
@@ -60,12 +61,12 @@ def test_one_row_gives_what_it_gives_among_many(terms):
 def test_dot_is_every_column_not_on_the_left():
     frame = TABLE[["y", "x", "z", "soil pH"]]
     assert design("y | weights(z) ~ .", frame).recipe.formula == "y | weights(z) ~ x + `soil pH`"
-    assert design("log(z) ~ .^2 - y:x", frame).recipe.columns[4:] == ["y:`soil pH`", "x:`soil pH`"]
+    assert design("log(z) ~ .^2 - y:x", frame).recipe.response.mean.linear.columns[4:] == ["y:`soil pH`", "x:`soil pH`"]
 
 
 def test_python_keywords_are_ordinary_names():
     fitted = design("lambda ~ class + None", **{"lambda": TABLE.y, "class": TABLE.x, "None": TABLE.z})
-    assert fitted.recipe.columns == ["Intercept", "class", "None"]
+    assert fitted.recipe.response.mean.linear.columns == ["Intercept", "class", "None"]
 
 
 def test_offsets_add_up_and_follow_new_data():
@@ -76,14 +77,17 @@ def test_offsets_add_up_and_follow_new_data():
 
 def test_plain_intercept_keeps_treatment_coding():
     recipe = design("y ~ 0 + Intercept + g").recipe
-    assert (recipe.columns, recipe.intercept) == (["Intercept", "gQ"], False)
+    assert (recipe.response.mean.linear.columns, recipe.response.mean.linear.intercept) == (["Intercept", "gQ"], False)
 
 
 def test_recipe_says_what_each_column_does():
     recipe = design("log(z) ~ scale(x)*g + factor(k) + offset(y) + (ok | f)").recipe
-    assert (recipe.predictors, recipe.categorical) == (["x", "g", "k", "ok"], ["g", "k", "ok"])
-    assert (recipe.response_columns, recipe.offset_columns, recipe.grouping_columns) == (["z"], ["y"], {"f": ["f"]})
-    assert recipe.terms[2:] == [ModelTerm("factor(k)", [3, 4], ["k"]), ModelTerm("scale(x):g", [5], ["x", "g"])]
+    assert (recipe.covariates, recipe.categorical) == (["x", "g", "k", "ok"], ["g", "k", "ok"])
+    assert (recipe.response.columns, recipe.offset_columns, recipe.grouping_columns) == (["z"], ["y"], {"f": ["f"]})
+    assert recipe.response.mean.linear.parts[2:] == [
+        Part("factor(k)", [3, 4], ["k"]),
+        Part("scale(x):g", [5], ["x", "g"]),
+    ]
 
 
 def test_audit():
@@ -99,12 +103,16 @@ def test_audit():
 def test_the_first_declared_level_is_the_reference(tmp_path):
     (path := tmp_path / "doses.csv").write_text("y,dose\n1,high\n2,None\n4,low\n3,low\n")
     table = load_dataset(path, Dataset(path=str(path), levels={"dose": ["low", "None", "high"]}))
-    assert build_design("y ~ dose", table, Support.REAL).recipe.columns == ["Intercept", "doseNone", "dosehigh"]
+    assert build_design("y ~ dose", table, FAMILIES["gaussian"]).recipe.response.mean.linear.columns == [
+        "Intercept",
+        "doseNone",
+        "dosehigh",
+    ]
 
 
 def test_a_level_whose_rows_are_all_dropped_goes():
     fitted = design("y ~ f", y=TABLE.y.mask(TABLE.f == "A"))
-    assert fitted.recipe.columns == ["Intercept", "fNone"]
+    assert fitted.recipe.response.mean.linear.columns == ["Intercept", "fNone"]
     assert list(fitted.frame.f.cat.categories) == ["b", "None"]
 
 
@@ -129,7 +137,7 @@ def test_codes_match_when_new_data_read_them_as_numbers():
 
 
 def test_powers_of_a_year_are_not_aliased():
-    assert len(design("y ~ year + I(year^2)", year=2000 + np.arange(24) % 7).recipe.columns) == 3
+    assert len(design("y ~ year + I(year^2)", year=2000 + np.arange(24) % 7).recipe.response.mean.linear.columns) == 3
 
 
 @pytest.mark.parametrize(
@@ -183,13 +191,13 @@ def test_an_id_column_is_refused_before_the_matrix_is_made():
 
 
 def test_a_formula_of_many_terms_is_not_deep():
-    assert design("y ~ " + "x + " * 3000 + "z").recipe.columns == ["Intercept", "x", "z"]
+    assert design("y ~ " + "x + " * 3000 + "z").recipe.response.mean.linear.columns == ["Intercept", "x", "z"]
 
 
 def test_a_faulty_column_called_t_is_not_true(tmp_path):
     (path := tmp_path / "table.csv").write_text("y,T\n1,20.5\n2,21.5\n3,warm\n5,19.5\n")
     with pytest.raises(UserError, match="warm"):
-        build_design("y ~ 0 + I(2*T)", load_dataset(path, Dataset(path="table.csv")), Support.REAL)
+        build_design("y ~ 0 + I(2*T)", load_dataset(path, Dataset(path="table.csv")), FAMILIES["gaussian"])
 
 
 def test_records_load_without_heavy_imports():

@@ -72,7 +72,7 @@ def test_every_variable_comes_from_the_same_complete_rows():
         ("x", REAL, "To count rows, write nrow()"),
         ("body mass", INTS, "but v[1] is 1.5"),
         ("x", MATRIX, 'declares "v" as a list of rows, but it has the size 4'),
-        ("~ x + (1 | site)", MATRIX, "no offset or group term"),
+        ("~ x + (1 | site)", MATRIX, "no offset, smooth or group term"),
         ("ncol(W)", INT, "ncol() takes another name"),
         ("log(x - 1)", VECTOR, "needs values above zero"),
         ("3e10", INT, "at most 2,147,483,647"),

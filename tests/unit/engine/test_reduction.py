@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from priorline.design.likelihood import Likelihood
+from priorline.engine.layout import Layout
 from priorline.engine.reduction import reduce_model
 from support import make_model
 
@@ -16,6 +16,10 @@ MODELS = [
     ("y | cens(c) + weights(w) ~ t + (x | g) + (1 | h)", "gaussian"),
     ("y ~ t + (1 | g)", "lognormal"),
     ("k | cens(c) + weights(w) ~ x + (1 | g)", "poisson"),
+    ("bf(y ~ x + (1 | g), sigma = 2)", "gaussian"),
+    ("bf(y ~ x, sigma ~ t)", "gaussian"),  # Rotating these rows would be wrong,
+    ("bf(k ~ x, sigma ~ 1 + offset(h))", "gaussian"),  # and so would merging these without their offsets.
+    ("bf(y ~ x + (1 | p | g), sigma ~ (1 | p | g))", "lognormal"),
 ]
 
 
@@ -25,12 +29,10 @@ def frame(rng, size):
 
 
 def log_likelihood(model, seed):
-    rng, rows = np.random.default_rng(seed), model.rows
-    eta = rows.x @ rng.normal(0, 0.3, rows.x.shape[1]) + rows.offset
-    for group in rows.groups:
-        eta += (rng.normal(0, 0.3, (3, group.z.shape[1]))[group.level] * group.z).sum(axis=1)
-    auxiliary = {parameter.name: rng.uniform(1, 2) for parameter in model.parameters("auxiliary")}
-    return Likelihood(model.family, model.link, eta, auxiliary, rows).pointwise().sum()
+    rng, layout = np.random.default_rng(seed), Layout(model)
+    effects = [rng.normal(0, 0.3, block.size) for block in layout.blocks]
+    etas = layout.predictors(rng.normal(0, 0.3, len(layout.coefficients)), effects)
+    return layout.likelihood(etas, layout.named(rng.uniform(0.3, 0.9, len(layout.hypers)))).pointwise().sum()
 
 
 @pytest.mark.parametrize(("formula", "family"), MODELS)

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from priorline.design.families import FAMILIES
 from priorline.design.language.evaluation import evaluate_filter
 from priorline.design.language.functions import FUNCTIONS
 from priorline.design.language.parser import parse
 from priorline.design.matrix import apply_recipe, build_design
 from priorline.design.recipe import Recipe
-from priorline.design.support import Support
 from priorline.design.tables.dataset import from_frame
 from priorline.errors import UserError
 
@@ -54,9 +54,9 @@ expressions = st.recursive(st.sampled_from(ATOMS), grow, max_leaves=5)
 scraps = st.lists(st.sampled_from([*ATOMS, *OPERATORS, *'()~,=`"\\ #', "log("]) | st.text(max_size=2)).map("".join)
 
 
-def build_and_reapply(formula, support):
+def build_and_reapply(formula, family):
     try:
-        design = build_design(formula, TABLE, support)
+        design = build_design(formula, TABLE, family)
     except UserError:
         return
     assert np.isfinite(design.rows.x).all() and np.isfinite(design.rows.y).all()
@@ -70,13 +70,17 @@ def build_and_reapply(formula, support):
 @fuzz
 @given(expressions)
 def test_any_terms(terms):
-    build_and_reapply(f"y ~ {terms}", Support.REAL)
+    build_and_reapply(f"y ~ {terms}", FAMILIES["gaussian"])
 
 
 @fuzz
-@given(st.sampled_from(["{}", "y | trials({})", "y | cens({})", "cbind(y, {})"]), expressions, st.sampled_from(Support))
-def test_any_response(template, response, support):
-    build_and_reapply(template.format(response) + " ~ 1", support)
+@given(
+    st.sampled_from(["{}", "y | trials({})", "y | cens({})", "cbind(y, {})"]),
+    expressions,
+    st.sampled_from(list(FAMILIES.values())),
+)
+def test_any_response(template, response, family):
+    build_and_reapply(template.format(response) + " ~ 1", family)
 
 
 @fuzz
@@ -94,4 +98,4 @@ def test_any_text_is_refused_or_keeps_its_spelling(text):
     except UserError:
         return
     assert parse(tree.text) == tree
-    build_and_reapply(f"y ~ {text}", Support.REAL)
+    build_and_reapply(f"y ~ {text}", FAMILIES["gaussian"])

@@ -33,9 +33,9 @@ def test_an_extract_gives_the_same_design_and_holds_no_other_values(tmp_path, fo
     whole, part = tmp_path / "whole.csv", tmp_path / "part.parquet"
     TABLE.to_csv(whole, sep=";", index=False)
     table = load_dataset(whole, Dataset(path=str(whole), **options)).watched()
-    first = build_design(formula, table, FAMILIES["gaussian"].support)
+    first = build_design(formula, table, FAMILIES["gaussian"])
     table.save_extract(part, first.frame.columns)
-    again = build_design(formula, load_dataset(part, Dataset(path=str(part))), FAMILIES["gaussian"].support)
+    again = build_design(formula, load_dataset(part, Dataset(path=str(part))), FAMILIES["gaussian"])
     assert (again.recipe, again.audit) == (first.recipe, first.audit)
     pd.testing.assert_frame_equal(again.frame, first.frame, check_exact=True)
     assert "Person" not in pd.read_parquet(part).to_csv()

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from priorline.design.families import FAMILIES
 from priorline.design.matrix import apply_recipe, build_design
-from priorline.design.support import Support
 from priorline.design.tables.dataset import from_frame
 from priorline.design.tables.splitting import split_dataset
 from priorline.errors import UserError
@@ -28,7 +28,7 @@ def text(cells):
 
 
 def fit(table, formula):
-    return build_design(formula, table, Support.REAL)
+    return build_design(formula, table, FAMILIES["gaussian"])
 
 
 def groups(recipe, table):
@@ -89,7 +89,7 @@ def test_a_number_in_new_data_is_the_one_level_that_it_can_be(load):
 )
 def test_one_new_row_is_read_as_it_was_among_many(load, cells, formula, names, new):
     design = fit(load(text(cells * 2)), f"y ~ {formula}")
-    assert design.recipe.columns[1:] == names
+    assert design.recipe.response.mean.linear.columns[1:] == names
     row = cells.index(new) if new in cells else 1
     assert apply_recipe(design.recipe, load(text([new])), False).x.tolist() == [design.rows.x[row].tolist()]
 

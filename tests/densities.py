@@ -1,0 +1,76 @@
+"""A small simulated model for every family and response term, to evaluate densities on."""
+
+import numpy as np
+import pandas as pd
+
+from priorline.design.families import FAMILIES
+from priorline.design.support import Support
+from priorline.engine.layout import Layout
+from priorline.engine.reduction import reduce_model
+from priorline.engine.target import find_target
+from support import make_model
+
+ROWS = 40
+# Every response term must be here, or its tests fail.
+TERMS = {"weights": "weights(w)", "trials": "trials(n)", "cens": "cens(c)", "se": "se(s)"}
+
+
+def table(family):
+    rng = np.random.default_rng(3)
+    responses = {
+        Support.REAL: rng.normal(1, 2, ROWS),
+        Support.POSITIVE: rng.gamma(2, 1, ROWS),
+        Support.UNIT: rng.beta(2, 3, ROWS),
+        Support.COUNT: rng.poisson(1.5, ROWS),
+        Support.BINARY: rng.integers(2, size=ROWS),
+        Support.SUCCESSES: rng.integers(4, size=ROWS),
+        Support.ORDINAL: rng.integers(1, 5, ROWS),
+    }
+    columns = {
+        "y": responses[FAMILIES[family].support],
+        "x": rng.integers(3, size=ROWS),  # Few values, so that some rows merge.
+        "o": rng.integers(2, size=ROWS) / 4,
+        "w": rng.choice([0, 0.5, 2], ROWS),
+        "n": rng.integers(3, 5, ROWS),
+        "s": rng.uniform(0.5, 2, ROWS),
+        "c": rng.choice([-1, 0, 0, 1], ROWS),
+        "g": np.arange(ROWS) % 4,
+        "h": rng.integers(6, size=ROWS),
+    }
+    return pd.DataFrame(columns).astype(float)
+
+
+def left_side(terms):
+    return "y" + " | " * bool(terms) + " + ".join(TERMS[term] for term in terms)
+
+
+def family_cases():
+    """Each link with all response terms, and a formula for every parameter."""
+    for family in FAMILIES.values():
+        terms = [term for term in family.response_terms if term != "se"]
+        for link in family.links:
+            yield family.name, link, f"{left_side(terms)} ~ x + offset(o)", {}
+        if "se" in family.response_terms:
+            yield family.name, None, f"{left_side(family.response_terms)} ~ x + offset(o)", {}
+        if others := ", ".join(f"{argument.name} ~ s + offset(o)" for argument in family.arguments):
+            yield family.name, None, f"bf({left_side(terms)} ~ x, {others})", {}
+
+
+CASES = [
+    *family_cases(),
+    ("gaussian", None, "y ~ x + s", {"b_x": "uniform(-1, 2)", "b_s": "gamma(2, 1)", "sigma": "lognormal(0, 1)"}),
+    ("gaussian", None, "y ~ x + s", {"b_Intercept": "cauchy(1, 2)", "b": "double_exponential(0, 1)"}),
+    ("poisson", None, "y ~ x + s", {"Intercept": "logistic(0, 1)", "b_x": "beta(2, 3)", "b_s": "exponential(2)"}),
+    ("cumulative", None, "y ~ x + (1 | g)", {"Intercept[2]": "normal(1, 0.5)", "Intercept": "normal(0, 2)"}),
+    ("bernoulli", None, "I(x > 1) ~ x + s", {}),  # Separated, so a tail is stretched.
+    ("student", None, "bf(y ~ x, nu = 4)", {}),
+    ("poisson", None, "y ~ x + (x + s | g) + (x || h)", {"cor": "lkj(2)"}),  # Correlated and crossed.
+    ("gaussian", None, "y ~ x + (x + s | g) + (x || h)", {}),
+    ("poisson", None, "y ~ 0 + (1 | g/h)", {}),
+    ("gaussian", None, "bf(y ~ x + (x | p | g), sigma ~ s + (1 | p | g) + (1 | h))", {}),
+]
+
+
+def model_and_target(family, link, formula, priors):
+    model = make_model(formula, table(family), family, link, priors)
+    return model, find_target(Layout(reduce_model(model)))
