@@ -170,7 +170,7 @@ def _rows(recipe: Recipe, frame: Frame, terms: dict[str, Node], groups: dict[Ter
         offset=frame.offset("mu"),
         y=read_response(parts, variables, own.family.support, own.levels) if response else y,
         groups=tuple(map(membership, recipe.groupings, frame.codings[1].values(), groups.values())),
-        given={f"offset {p.prefix}": frame.offset(p.parameter) for p in own.predictors if p.offsets and not p.is_mean},
+        given=frame.given(recipe.predictors),
         **read_response_terms(parts, terms, variables),
     )
 

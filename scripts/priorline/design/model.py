@@ -81,7 +81,7 @@ class Model:
         """A hash of the numbers that the likelihood reads. Where they stood in the file does not count."""
         hashed = hashlib.sha256()
         for name, array in self.arrays().items():
-            if name != "number":
+            if name.rpartition("|")[2] != "number":
                 hashed.update(f"{name}{array.shape}".encode())
                 hashed.update(np.ascontiguousarray(array).data)
         return hashed.hexdigest()

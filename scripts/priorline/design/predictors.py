@@ -51,6 +51,15 @@ class Frame:
             blocks += [term.basis(calls[term.call], self.variables) for term in predictor.terms[1:]]
         return np.hstack(blocks) if blocks[1:] else blocks[0]
 
+    def given(self, predictors: list[Predictor]) -> dict[str, np.ndarray]:
+        """Rows.given"""
+        given = {f"offset {p.prefix}": self.offset(p.parameter) for p in predictors if p.offsets and not p.is_mean}
+        for predictor in predictors:
+            calls = {call.text: call for call in self.formula.sides[predictor.parameter].specials}
+            for term in predictor.terms[1:]:
+                given |= term.given(calls[term.call], self.variables)
+        return given
+
     def offset(self, parameter: str) -> Floats:
         offsets = (self.variables.numbers(node, "the offset") for node in self.formula.sides[parameter].offsets)
         return sum(offsets, np.zeros(len(self.variables.number)))
@@ -81,7 +90,7 @@ def learn_predictors(frame: Frame, columns: Columns, family: Family, link: str, 
             for term in kind.learn(call, frame.variables)
         ]
         prefix, terms = "" if is_mean else parameter, []
-        for term, call, variables in learned:
+        for term, call, variables in sorted(learned, key=lambda entry: bool(entry[0].apart())):
             terms.append(structs.replace(term, prefix=prefix, start=start, call=call, reads=columns.behind(variables)))
             start += len(term.columns)
         predictors.append(
@@ -100,9 +109,8 @@ def learn_predictors(frame: Frame, columns: Columns, family: Family, link: str, 
 
 def check_identified(predictor: Predictor, rows: Rows) -> None:
     """Among the columns that no penalty holds apart."""
-    free = [
-        (t.start + i, name) for t in predictor.terms for i, name in enumerate(t.columns[: len(t.columns) - t.penalised])
-    ]
+    summed = [term for term in predictor.terms if not term.apart()]
+    free = [(t.start + i, name) for t in summed for i, name in enumerate(t.columns[: len(t.columns) - t.penalised])]
     x = rows.x if len(free) == rows.x.shape[1] else rows.x[:, [place for place, _ in free]]
     where = "" if predictor.is_mean else f"in the formula of {predictor.parameter}, "
     check_columns(x if rows.weights.all() else x[rows.weights > 0], [name for _, name in free], where)

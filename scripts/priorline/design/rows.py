@@ -49,25 +49,35 @@ class Rows:
     censoring: Ints  # -1 left, 0 observed, 1 right
     groups: tuple[Membership, ...] = ()
     given: dict[str, np.ndarray] = field(default_factory=dict)  # What only some models have, such as "offset sigma".
+    earlier: tuple[
+        "Rows", ...
+    ] = ()  # In a time series, a copy of each row's predecessor, of the one before, and so on.
 
     def __len__(self) -> int:
         return len(self.number)
+
+    def lagged(self, lag: int) -> "Rows":
+        return self.earlier[lag - 1] if lag else self
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that it holds, by name."""
         plain = {name: getattr(self, name) for name in PLAIN}
         groups = {f"{part}_{g}": getattr(group, part) for g, group in enumerate(self.groups) for part in ("level", "z")}
-        return plain | groups | self.given
+        lags = {f"{k}|{name}": array for k, rows in enumerate(self.earlier) for name, array in rows.arrays().items()}
+        return plain | groups | self.given | lags
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Rows":
         rest, groups = dict(arrays), list[Membership]()
         while f"level_{len(groups)}" in rest:
             groups.append(Membership(rest.pop(f"level_{len(groups)}"), rest.pop(f"z_{len(groups)}")))
-        return cls(**{name: rest.pop(name) for name in PLAIN}, groups=tuple(groups), given=rest)
+        earlier = list[Rows]()
+        while (lag := f"{len(earlier)}|") + "number" in rest:
+            earlier.append(cls.from_arrays({n[len(lag) :]: rest.pop(n) for n in list(rest) if n.startswith(lag)}))
+        return cls(**{name: rest.pop(name) for name in PLAIN}, groups=tuple(groups), given=rest, earlier=tuple(earlier))
 
     def __getitem__(self, which: slice | np.ndarray) -> "Rows":
         return Rows.from_arrays({name: array[which] for name, array in self.arrays().items()})
 
 
-PLAIN = [part.name for part in fields(Rows) if part.name not in ("groups", "given")]
+PLAIN = [part.name for part in fields(Rows) if part.name not in ("groups", "given", "earlier")]

@@ -8,7 +8,7 @@ from msgspec import Struct
 from priorline.algebra.vectors import Vector
 from priorline.design.defaults import Setting
 from priorline.design.parameters import Named, Slot
-from priorline.design.rows import Floats
+from priorline.design.rows import Floats, Rows
 
 if TYPE_CHECKING:
     from priorline.design.language.syntax import Node
@@ -48,6 +48,27 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
 
     def basis(self, call: "Node", variables: "Variables") -> Floats:
         """rows × columns, for the fitted table or any other."""
+        raise NotImplementedError
+
+    def given(self, call: "Node", variables: "Variables") -> dict[str, np.ndarray]:
+        """What else it needs to know of each row, for Rows.given. The names must be unique in the model."""
+        return {}
+
+    def apart(self) -> list[tuple[int, int]]:
+        """Runs of its columns, together all of them, that are linear parts of their own. None if it is just summed."""
+        return []
+
+    def contribution(self, parts: list[Vector], values: Named, rows: Rows) -> Vector:
+        """What those parts add to the predictor, row by row. It keeps to priorline.algebra."""
+        raise NotImplementedError
+
+    @property
+    def lags(self) -> int:
+        """How many earlier rows each row must carry for it."""
+        return 0
+
+    def carried_over(self, earlier: list[Vector], values: Named, rows: Rows) -> Vector:
+        """What it adds to the predictor, given the predictor in each of Rows.earlier. It keeps to priorline.algebra."""
         raise NotImplementedError
 
     def slots(self, setting: Setting) -> list[Slot]:

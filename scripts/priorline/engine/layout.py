@@ -16,6 +16,7 @@ from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
 from priorline.design.naming import Values
 from priorline.design.parameters import Named, Parameter
+from priorline.design.parts import LinearPart, combine, linear_parts
 from priorline.design.rows import Floats, Grouping, Membership
 from priorline.engine.scalars import Scalars
 from priorline.plan.schema.prior import Prior
@@ -25,11 +26,17 @@ Matrix = Any  # Dense or sparse.
 
 @dataclass(frozen=True)
 class Piece:
-    """What some unknowns add to one linear predictor: a matrix times a slice of them."""
+    """What some unknowns add to one linear part: a matrix times a slice of them."""
 
-    predictor: int
+    predictor: int  # The part's place in Layout.parts, which starts with each predictor's main part.
     matrix: Matrix
     places: slice
+
+
+def by_places(pieces: list[Piece]) -> list[list[Piece]]:
+    """Those that take the same unknowns, as a row's own part and an earlier row's do, in the unknowns' order."""
+    starts = sorted({piece.places.start for piece in pieces})
+    return [[piece for piece in pieces if piece.places.start == start] for start in starts]
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class Block:
     pieces: list[Piece]
     root: Callable[[Named], Triangle]  # Of a level's covariance. An entry is one number, or one for each level.
     grouping: Grouping | None = None
-    membership: Membership | None = None
+    membership: Membership | None = None  # Only if each row's likelihood reads one level.
 
     @property
     def size(self) -> int:
@@ -75,6 +82,10 @@ class Layout:
     @cached_property
     def prefixes(self) -> list[str]:
         return [predictor.prefix for predictor in self.model.recipe.predictors]
+
+    @cached_property
+    def parts(self) -> list[LinearPart]:
+        return linear_parts(self.model.recipe, self.model.rows)
 
     @cached_property
     def partials(self) -> dict[str, dict[tuple[int, int], Parameter]]:
@@ -148,9 +159,12 @@ class Layout:
         return np.setdiff1d(np.arange(self.model.rows.x.shape[1]), [parameter.column for parameter in self.slopes])
 
     def dense_pieces(self, columns: np.ndarray) -> list[Piece]:
-        x, pieces = self.model.rows.x, []
-        for number, predictor in enumerate(self.model.recipe.predictors):
-            own = slice(*map(int, np.searchsorted(columns, [predictor.places.start, predictor.places.stop])))
+        pieces = []
+        for number, part in enumerate(self.parts):
+            x, own = (
+                self.model.rows.lagged(part.lag).x,
+                slice(*map(int, np.searchsorted(columns, [part.start, part.stop]))),
+            )
             if len(used := columns[own]):
                 pieces.append(Piece(number, x if len(used) == x.shape[1] else np.ascontiguousarray(x[:, used]), own))
         return pieces
@@ -158,7 +172,7 @@ class Layout:
     @cached_property
     def blocks(self) -> list[Block]:
         """The penalised coefficients, if there are any, then the groupings from coarse to fine."""
-        pairs = zip(self.model.recipe.groupings, self.model.rows.groups, strict=True)
+        pairs = enumerate(self.model.recipe.groupings)
         blocks = sorted((self.group_block(*pair) for pair in pairs), key=lambda block: block.levels)
         if not len(self.penalised):
             return blocks
@@ -168,18 +182,20 @@ class Layout:
         terms = [term for term in self.model.recipe.terms if term.penalised]
         return {(0, 0): concatenate([term.scales(values) * np.ones(term.penalised) for term in terms])}
 
-    def group_block(self, grouping: Grouping, membership: Membership) -> Block:
+    def group_block(self, g: int, grouping: Grouping) -> Block:
         levels, pieces = len(grouping.levels), []
-        for prefix in dict.fromkeys(grouping.prefixes):
-            z = membership.z[:, own := grouping.places(prefix)]
+        for number, part in enumerate(self.parts):
+            if not (part.main and (own := grouping.places(part.prefix))):
+                continue
+            membership = self.model.rows.lagged(part.lag).groups[g]
+            z = membership.z[:, own]
             columns = (membership.level[:, None] + levels * np.arange(len(own))).ravel()
             matrix = sparse.csr_array(
                 (z.ravel(), columns, np.arange(0, z.size + 1, len(own))), shape=(len(z), len(own) * levels)
             )
-            pieces.append(Piece(self.prefixes.index(prefix), matrix, slice(own[0] * levels, (own[-1] + 1) * levels)))
-        return Block(
-            len(grouping.coefficients), levels, pieces, partial(self.group_root, grouping), grouping, membership
-        )
+            pieces.append(Piece(number, matrix, slice(own[0] * levels, (own[-1] + 1) * levels)))
+        alone = None if self.model.rows.earlier else self.model.rows.groups[g]
+        return Block(len(grouping.coefficients), levels, pieces, partial(self.group_root, grouping), grouping, alone)
 
     def correlation_root(self, grouping: Grouping, values: Named) -> Triangle:
         partials = {place: values[parameter.name] for place, parameter in self.partials[grouping.name].items()}
@@ -216,10 +232,13 @@ class Layout:
 
     @cached_property
     def offsets(self) -> list[Floats]:
-        return [predictor.offset(self.model.rows) for predictor in self.model.recipe.predictors]
+        """Of each linear part."""
+        rows, predictors = self.model.rows, dict(zip(self.prefixes, self.model.recipe.predictors, strict=True))
+        return [predictors[part.prefix].offset(rows.lagged(part.lag)) * part.main for part in self.parts]
 
     def predictors(self, coefficients: Vector, effects: list[Vector], times: Callable = product) -> list[Vector]:
-        etas: list[Vector] = [None] * len(self.prefixes)
+        """Each linear part."""
+        etas: list[Vector] = [None] * len(self.parts)
         for pieces, vector in zip(
             [self.pieces, *(b.pieces for b in self.blocks)], [coefficients, *effects], strict=True
         ):
@@ -228,8 +247,11 @@ class Layout:
                 etas[piece.predictor] = part if etas[piece.predictor] is None else etas[piece.predictor] + part
         return [offset if eta is None else eta + offset for eta, offset in zip(etas, self.offsets, strict=True)]
 
-    def likelihood(self, etas: list[Vector], values: Named) -> Likelihood:
-        return self.model.likelihood(dict(zip(self.prefixes, etas, strict=True)), values, self.model.rows)
+    def combined(self, parts: list[Vector], values: Named) -> dict[str, Vector]:
+        return combine(self.model.recipe, dict(zip(self.parts, parts, strict=True)), values, self.model.rows)
+
+    def likelihood(self, parts: list[Vector], values: Named) -> Likelihood:
+        return self.model.likelihood(self.combined(parts, values), values, self.model.rows)
 
     def unpack(self, drawn: Unknowns) -> Values:
         """Draws of the unknowns, chains × draws × each, as the model names them."""

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from priorline.design.model import Model
+from priorline.design.parts import is_linear
 from priorline.design.rows import Floats, Ints, Membership, Rows
 from priorline.design.triangular import triangular_factor
 
@@ -17,6 +18,7 @@ def has_normal_rows(model: Model) -> bool:
     """
     response = model.response
     plain = len(model.recipe.predictors) == 1 and response.mean.link_name == "identity" and not model.rows.given
+    plain = plain and is_linear(model.recipe)
     return model.family.normal and plain and set(response.terms) <= {"weights", "se", "cens"}
 
 
@@ -29,7 +31,8 @@ def reduce_model(model: Model) -> Model:
     """The model as Stan sees it: centred columns, and as few rows as will do, with like cases together."""
     rows = model.rows if model.rows.weights.all() else model.rows[model.rows.weights > 0]
     if model.centre.any():
-        rows = replace(rows, x=rows.x - model.centre)
+        earlier = tuple(replace(lagged, x=lagged.x - model.centre) for lagged in rows.earlier)
+        rows = replace(rows, x=rows.x - model.centre, earlier=earlier)
     censored = rows.censoring != 0
     if not has_normal_rows(model) or censored.all():
         rows = merge_equal(rows)
@@ -47,7 +50,7 @@ def as_gaussian(model: Model) -> Model:
 
 
 def merge_equal(rows: Rows) -> Rows:
-    """Rows that differ in nothing but their weight become one. It needs each row's term to read only that row."""
+    """Rows that differ in nothing but their weight become one. Each row's term must read only what it carries."""
     table = np.column_stack([array for name, array in rows.arrays().items() if name not in ("number", "weights")])
     # Sorting by one projection brings equal rows together; the comparison that follows is exact.
     order = np.argsort(np.einsum("ij,j", table, np.sqrt(np.arange(2, table.shape[1] + 2) + np.pi)), kind="stable")

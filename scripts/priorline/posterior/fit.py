@@ -13,6 +13,7 @@ from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model, load_model
 from priorline.design.naming import correlated_pairs, effects_variable, intercept_shifts
 from priorline.design.parameters import Named, Parameter
+from priorline.design.parts import LinearPart, combine, linear_parts
 from priorline.design.rows import Floats, Grouping, Ints, Rows
 from priorline.store.draws import Draws, read_draws
 
@@ -63,15 +64,21 @@ class Fit:
     def linear_predictors(self, rows: Rows, groups: Groups = "known") -> dict[str, Floats]:
         """draws × rows for each predictor, by its prefix. Go through `blocks` when there may be many rows."""
         recipe = self.model.recipe
-        etas = {
-            p.prefix: self.coefficients[:, p.places] @ rows.x[:, p.places].T + p.offset(rows) for p in recipe.predictors
-        }
+        parts = {part: self.linear_part(part, rows.lagged(part.lag), groups) for part in linear_parts(recipe, rows)}
+        return combine(recipe, parts, self.values, rows)
+
+    def linear_part(self, part: LinearPart, rows: Rows, groups: Groups) -> Floats:
+        recipe, eta = self.model.recipe, self.coefficients[:, part.places] @ rows.x[:, part.places].T
+        if not part.main:
+            return eta
+        eta += next(predictor for predictor in recipe.predictors if predictor.prefix == part.prefix).offset(rows)
         for g, membership in enumerate(rows.groups if groups != "zero" else ()):
-            levels, index = np.unique(membership.level, return_inverse=True)
-            effects = self.effects(g, levels, fresh=groups == "new")
-            for c, prefix in enumerate(recipe.groupings[g].prefixes):
-                etas[prefix] += effects[:, index, c] * membership.z[:, c]
-        return etas
+            if own := recipe.groupings[g].places(part.prefix):
+                levels, index = np.unique(membership.level, return_inverse=True)
+                effects = self.effects(g, levels, fresh=groups == "new")
+                for c in own:
+                    eta += effects[:, index, c] * membership.z[:, c]
+        return eta
 
     def linear_predictor(self, rows: Rows, groups: Groups = "known") -> Floats:
         """That of the mean."""

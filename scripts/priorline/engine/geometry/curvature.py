@@ -1,6 +1,8 @@
 """Each row's slope and curvature in its linear predictors, and the precision that those give the unknowns."""
 
+from functools import reduce
 from itertools import combinations
+from operator import add
 
 import numpy as np
 from scipy import sparse
@@ -8,14 +10,31 @@ from scipy import sparse
 from priorline.algebra.jets import Jet, as_jet
 from priorline.design.parameters import Named
 from priorline.design.rows import Floats
-from priorline.engine.layout import Block, Layout, Matrix, Piece
+from priorline.engine.layout import Block, Layout, Matrix, Piece, by_places
 
-Weights = dict[tuple[int, int], Floats]  # For each pair of predictors, a number for each row.
+Weights = dict[tuple[int, int], Floats]  # For each pair of linear parts, a number for each row.
 
 
-def row_derivatives(layout: Layout, etas: list[Floats], values: Named) -> tuple[list[Floats], Weights]:
+def row_derivatives(layout: Layout, parts: list[Floats], values: Named) -> tuple[list[Floats], Weights]:
+    """In the linear parts. With J the predictors' Jacobian in them, that is Jᵀ g and Jᵀ W J (Gauss–Newton)."""
+    seeds = [Jet(part, {a: 1.0}) for a, part in enumerate(parts)]
+    jets = [as_jet(eta) for eta in layout.combined(seeds, values).values()]
+    first, weights = predictor_derivatives(layout, [jet.value for jet in jets], values)
+    if len(jets) == len(seeds) and all(jet is seed for jet, seed in zip(jets, seeds, strict=True)):
+        return first, weights
+    zero = np.zeros(len(parts[0]))
+    slopes = [[(p, jet.first[a]) for p, jet in enumerate(jets) if a in jet.first] for a in range(len(parts))]
+    return [sum((d * first[p] for p, d in own), zero) for own in slopes], {
+        (a, b): sum((d * e * weights[p, q] for p, d in left for q, e in right), zero)
+        for a, left in enumerate(slopes)
+        for b, right in enumerate(slopes)
+    }
+
+
+def predictor_derivatives(layout: Layout, etas: list[Floats], values: Named) -> tuple[list[Floats], Weights]:
     """The gradient of each row's log-likelihood, and minus its Hessian, made positive semidefinite."""
-    jet = as_jet(layout.likelihood([Jet(eta, {p: 1.0}) for p, eta in enumerate(etas)], values).pointwise())
+    seeds = {prefix: Jet(eta, {p: 1.0}) for p, (prefix, eta) in enumerate(zip(layout.prefixes, etas, strict=True))}
+    jet = as_jet(layout.model.likelihood(seeds, values, layout.model.rows).pointwise())
 
     def finite(derivative: Floats | float) -> Floats:
         return np.where(np.isfinite(derivative), derivative, np.zeros(len(etas[0])))
@@ -45,11 +64,15 @@ def within_bounds(mixed: Weights, diagonal: list[Floats]) -> Weights:
 
 def cross_product(left: list[Piece], right: list[Piece], weights: Weights) -> Matrix:
     """Σ Aᵀ W B over the pairs of pieces. Those of `left` are transposed already."""
-    rows = [[a.matrix @ scale_rows(b.matrix, weights[a.predictor, b.predictor]) for b in right] for a in left]
-    if len(left) == len(right) == 1:
-        return rows[0][0]
     if not (left and right):
-        return np.zeros((left[-1].places.stop if left else 0, right[-1].places.stop if right else 0))
+        return np.zeros([max((piece.places.stop for piece in side), default=0) for side in (left, right)])
+
+    def weighted(a: Piece, others: list[Piece]) -> Matrix:
+        return a.matrix @ reduce(add, (scale_rows(b.matrix, weights[a.predictor, b.predictor]) for b in others))
+
+    rows = [[reduce(add, (weighted(a, b) for a in own)) for b in by_places(right)] for own in by_places(left)]
+    if len(rows) == len(rows[0]) == 1:
+        return rows[0][0]
     return sparse.block_array(rows, format="csr") if sparse.issparse(rows[0][0]) else np.block(rows)
 
 

@@ -12,7 +12,7 @@ from priorline.design.rows import Floats
 from priorline.design.triangular import triangular_factor
 from priorline.engine.geometry.curvature import Weights, cross_product, level_products, row_derivatives
 from priorline.engine.geometry.elimination import Stage, back_substitute, by_level, eliminate, reduce_scores
-from priorline.engine.layout import Layout, Matrix, Piece
+from priorline.engine.layout import Layout, Matrix, Piece, by_places
 from priorline.engine.reduction import is_normal
 from priorline.engine.scalars import Scalars
 
@@ -73,10 +73,11 @@ class Laplace:
         """X = Q R for each predictor. Cross-products are taken of Q, since those of X lose twice the digits."""
         size = len(self.layout.coefficients)
         pieces, r = [], np.zeros((size, size))
-        for piece in self.layout.pieces:
-            q, own = np.linalg.qr(piece.matrix)
-            r[piece.places, piece.places][: len(own)] = own
-            pieces.append(replace(piece, matrix=np.pad(q, [(0, 0), (0, own.shape[1] - len(own))])))
+        for alike in by_places(self.layout.pieces):
+            q, own = np.linalg.qr(np.vstack([piece.matrix for piece in alike]))
+            r[alike[0].places, alike[0].places][: len(own)] = own
+            padded = np.split(np.pad(q, [(0, 0), (0, own.shape[1] - len(own))]), len(alike))
+            pieces += [replace(piece, matrix=matrix) for piece, matrix in zip(alike, padded, strict=True)]
         return pieces, r
 
     @cached_property
@@ -131,7 +132,10 @@ class Laplace:
     def expand(self, point: Point, values: Named, priors: list[Floats]) -> Quadratic:
         first, precision = self.derivatives(point, values)
         reduced, stages = eliminate(precision, priors)
-        scores = [np.concatenate([[], *(p.matrix @ first[p.predictor] for p in part)]) for part in self.transposes]
+        scores = [
+            np.concatenate([[], *(sum(p.matrix @ first[p.predictor] for p in alike) for alike in by_places(part))])
+            for part in self.transposes
+        ]
         scores[1:] = [s - by_level(prior, u) for s, prior, u in zip(scores[1:], priors, point.effects, strict=True)]
         scores = reduce_scores(stages, scores)
 

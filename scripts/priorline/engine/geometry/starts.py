@@ -86,7 +86,7 @@ def residual_spread(layout: Layout, coefficients: Floats) -> float:
 def least_squares(layout: Layout, which: np.ndarray | slice) -> Floats:
     """The mean's coefficients fit some rows. Those of any other parameter give it its usual value."""
     model, coefficients = layout.model, np.zeros(len(layout.coefficients))
-    for piece in layout.pieces:
+    for piece in (piece for piece in layout.pieces if piece.predictor < len(layout.prefixes)):
         predictor = model.recipe.predictors[piece.predictor]
         if predictor.is_mean:
             wanted, rows = rough_mean(layout), which
