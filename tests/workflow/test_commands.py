@@ -104,6 +104,19 @@ def test_the_documented_module_follows_the_table_that_a_lab_makes(tmp_path):
     assert "Nothing to be done" in call(tmp_path, *words, program="snakemake")
 
 
+def test_planning_imports_nothing_heavy(tmp_path):
+    call(tmp_path, "init")
+    said = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "priorline", "run", "results/analyses/attitude/audit.json"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stderr
+    imported = {line.rpartition("|")[2].strip() for line in said.splitlines()}
+    assert "snakemake.cli" in imported and not imported & {"numpy.lib", "pandas", "requests.api", "PIL.ExifTags"}
+
+
 def test_a_wrong_target_or_config_gets_the_way_out(tmp_path):
     call(tmp_path, "init")
     (tmp_path / "empty.yaml").touch()

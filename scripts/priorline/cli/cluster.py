@@ -3,7 +3,6 @@
 import logging
 from typing import Any
 
-from priorline.engine.provision import provision
 from priorline.plan.project import Plan
 from priorline.plan.resources import LOCAL, resources
 from priorline.plan.toolchain import chosen_toolchain
@@ -27,6 +26,8 @@ def equip_nodes(workflow: Any) -> None:
     if workflow.local_exec:
         return
     if any('"toolchain":' in str(job.params.get("step")) for job in workflow.dag.needrun_jobs()):
+        from priorline.engine.provision import provision
+
         terminal.addHandler(logging.StreamHandler())
         terminal.setLevel(logging.INFO)
         provision(chosen_toolchain())

@@ -7,7 +7,9 @@ import os
 import signal
 import sys
 import time
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, suppress
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from priorline.plan.paths import CONFIG_KEY, WORKFLOW
@@ -16,6 +18,7 @@ INTERRUPTED = 130
 TIDYING_SECONDS = 5
 # Those of profiles/default. With a profile, Snakemake would build its parser twice.
 DEFAULTS = ("--workflow-profile=none", "--keep-going", "--rerun-incomplete", "--nolock", "--scheduler=greedy")
+UNUSED_EXTRAS = {"yte": "numpy", "smart_open": "requests", "docutils.parsers.rst.directives.images": "PIL"}
 
 
 def run(arguments: list[str]) -> int:
@@ -45,10 +48,21 @@ def run(arguments: list[str]) -> int:
 
 def run_snakemake(arguments: list[str]) -> int:
     gc.set_threshold(200_000)  # Collecting while Snakemake is imported takes a quarter of its start-up.
+    import_lightly()
     from snakemake.cli import args_to_api
 
     parser, options = snakemake_options(arguments)
     return 0 if args_to_api(options, parser) else 1
+
+
+def import_lightly() -> None:
+    """Snakemake's libraries would load optional ones that no run of ours uses, for an eighth of its start-up."""
+    for library, optional in UNUSED_EXTRAS.items():
+        if optional not in sys.modules:
+            sys.modules[optional] = None  # type: ignore[assignment]
+            with suppress(ImportError):
+                import_module(library)
+            del sys.modules[optional]
 
 
 def snakemake_options(arguments: list[str]) -> tuple[Any, Any]:
@@ -73,6 +87,6 @@ def snakemake_options(arguments: list[str]) -> tuple[Any, Any]:
         options.cores = options.cores or options.jobs or available_cpu_count()
         options.max_jobs_per_timespan = None  # It spares a cluster's queue, and delays the exit by its timespan.
     if options.configfile:  # The Snakefile reads it, and names its faults. Snakemake would meet them first.
-        path = json.dumps(os.path.relpath(options.configfile[-1]), ensure_ascii=False)
+        path = json.dumps(str(Path(options.configfile[-1]).absolute()), ensure_ascii=False)
         options.config, options.configfile = [*(options.config or ()), f"{CONFIG_KEY}={path}"], []
     return parser, options

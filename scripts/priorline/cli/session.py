@@ -75,12 +75,13 @@ def settle_project(workflow: Any, plan: Plan, steps: Steps) -> None:
     except OSError as error:
         stop(full_disk(Path()) or f"{error.filename}: {error.strerror}. Mend that and run again.")
     if plan.embedded:  # The other workflow may make a table anew, after this survey.
-        atexit.register(resurvey, Path.cwd(), rules, steps)
+        atexit.register(resurvey, Path.cwd(), plan, rules, steps)
 
 
-def resurvey(project: Path, rules: list[Any], steps: Steps) -> None:
+def resurvey(project: Path, plan: Plan, rules: list[Any], steps: Steps) -> None:
     with chdir(project):
-        keep_current(survey_project(rules, steps))
+        if all(Path(plan.table(name)).exists() for name in plan.config.datasets):  # One may be a `temp` file.
+            keep_current(survey_project(rules, steps))
 
 
 @cache

@@ -103,9 +103,14 @@ def recording(job: Job) -> Iterator[None]:
     begun, outputs = Record(job.fingerprint, input_hashes(job)), list(filter(has_record, job.outputs))
     for file in outputs:
         write_record(file, begun)
-    yield
-    for path, planned in job.sources.items():
-        if content_hash(path) != planned:
-            raise UserError(f"{path} changed while the analysis ran. Run again.")
+    try:
+        yield
+        for path, planned in job.sources.items():
+            if content_hash(path) != planned:
+                raise UserError(f"{path} changed while the analysis ran. Run again.")
+    except Exception:  # Snakemake deletes the outputs, and a file that turns up in their place is not ours.
+        for file in outputs:
+            record_path(file).unlink(missing_ok=True)
+        raise
     for file in outputs:
         write_record(file, msgspec.structs.replace(begun, sha256=file_digest(Path(file))))

@@ -1,6 +1,7 @@
 """Which files under results/ are current. That follows from their records and the config, and never from dates."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -8,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from priorline.plan.paths import OUTDATED, RECORDS, RESULTS, SET_ASIDE
+from priorline.plan.paths import DOWNLOADS, OUTDATED, RECORDS, RESULTS, SET_ASIDE
 from priorline.runtime.records import UNFINISHED, Fingerprint, Record, content_hash, read_record, record_path
 from priorline.store.files import TEMPORARY, first_free
 
@@ -63,14 +64,19 @@ def survey(is_planned: Callable[[Fingerprint], bool], is_result: Callable[[str],
     known = recorded(RESULTS)
     found = Survey(consistent(known, is_planned))
     found.void = [file for file in known if file not in found.current]
-    beside = (str(path) for path in sorted(RESULTS.glob("*.*")) if path.is_file())
-    for file in (*beside, *(file for place in PLACES for file in files_in(place))):
+    beside = (str(path) for folder in (RESULTS, WORK) for path in sorted(folder.glob("*.*")))
+    # Each folder is walked by itself, since it may be a link to another disk.
+    within = (file for place in PLACES for folder in sorted(place.glob("*/")) for file in files_in(folder))
+    for file in filter(os.path.isfile, dict.fromkeys((*known, *beside, *within))):
         if not (record := found.current.get(file) or read_record(file)):
             found.foreign += [file] * is_result(file)
         elif record.sha256 not in (UNFINISHED, content_hash(file)):
             found.foreign.append(file)
         elif file not in found.current:
             found.outdated.append(file)
+    for file in files_in(DOWNLOADS):
+        if (named := re.match(r"[0-9a-f]{64}", Path(file).name)) and named[0] != content_hash(file):
+            found.foreign.append(file)
     return found
 
 
