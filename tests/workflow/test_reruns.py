@@ -161,7 +161,7 @@ def test_fits_are_kept_and_an_undone_edit_does_not_sample(finished):
     finished.run(*TARGETS, "--delete-all-output")
     assert not summary.exists()
     assert versions(finished) == both
-    assert len(list((finished.path / "results/versions/_inputs").iterdir())) == 1
+    assert len(list((finished.path / "results/versions/_inputs").iterdir())) == 2  # One for all fits of a, one for b.
 
 
 def test_a_fault_in_one_table_stops_only_its_analysis_and_loses_nothing(finished):
