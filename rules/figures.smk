@@ -1,4 +1,4 @@
-from priorline.plan.figures import EXPORTS, comparison_drawing, drawing, figure_sets, file_name
+from priorline.plan.figures import EXPORTS, FILES, comparison_drawing, drawing, gallery_path, possible_figures
 
 
 def drawn_from(w):
@@ -24,27 +24,35 @@ def drawing_settings(w):
     return {"drawing": drawing(plan, w.analysis), "work": work}
 
 
-# A rule's outputs are fixed, so there is one rule for each set of figures.
-for figure_set in figure_sets(plan):
+rule draw_figures:
+    """The PNGs and GIFs that have something to show. A rule's outputs are fixed, so its output is their list."""
+    input:
+        unpack(drawn_from),
+    output:
+        gallery=gallery_path("{analysis}"),
+    log:
+        "results/logs/{analysis}/draw_figures.log",
+    threads: 2
+    params:
+        step=step("figures/draw_figures", drawing_settings, optional=lambda w: possible_figures(w.analysis)),
+    shell:
+        "{params.step} --posterior {input.posterior:q} --gallery {output.gallery:q} --threads {threads} --log {log:q}"
 
-    rule:
-        """All of an analysis's PNGs and GIFs."""
-        name:
-            figure_set.rule
-        input:
-            unpack(drawn_from),
-        output:
-            figures=[f"results/analyses/{{analysis}}/figures/{file_name(figure)}" for figure in figure_set.figures],
-        log:
-            "results/logs/{analysis}/draw_figures.log",
-        wildcard_constraints:
-            analysis=one_of(figure_set.analyses),
-        threads: 2
-        params:
-            step=step("figures/draw_figures", drawing_settings),
-        shell:
-            "{params.step} --posterior {input.posterior:q} --figures {output.figures:q} --threads {threads}"
-            " --log {log:q}"
+
+rule find_figure:
+    """Makes each of those a target. It leaves the file as it is, or says why there is none."""
+    input:
+        gallery=ancient(rules.draw_figures.output.gallery),
+    output:
+        figure=update("results/analyses/{analysis}/figures/{figure_file}"),
+    log:
+        "results/logs/{analysis}/{figure_file}.log",
+    wildcard_constraints:
+        figure_file=one_of(FILES.values()),
+    params:
+        step=step("figures/find_figure", lambda w: {}),
+    shell:
+        "{params.step} --gallery {input.gallery:q} --figure {output.figure:q} --log {log:q}"
 
 
 rule export_figure:
@@ -58,9 +66,9 @@ rule export_figure:
     wildcard_constraints:
         figure_file=one_of(EXPORTS),
     params:
-        step=step("figures/draw_figures", drawing_settings),
+        step=step("figures/export_figure", drawing_settings),
     shell:
-        "{params.step} --posterior {input.posterior:q} --figures {output.figure:q} --log {log:q}"
+        "{params.step} --posterior {input.posterior:q} --figure {output.figure:q} --log {log:q}"
 
 
 rule draw_comparison:

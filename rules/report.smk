@@ -1,9 +1,9 @@
 # The report of each analysis, and the index of all results.
 
+from priorline.plan.calibration import calibration_figures
 from priorline.plan.report import (
     INDEX,
     STRICT_RECEIPT,
-    analysis_figures,
     analysis_tables,
     index_settings,
     indexed_files,
@@ -22,7 +22,8 @@ rule write_report:
     input:
         manifest="results/analyses/{analysis}/manifest.json",
         tables=lambda w: analysis_tables(plan, w.analysis),
-        figures=lambda w: analysis_figures(plan, w.analysis),
+        gallery=rules.draw_figures.output.gallery,
+        figures=lambda w: calibration_figures(plan, w.analysis),
         work=work_files,
     output:
         page="results/analyses/{analysis}/report.html",
@@ -32,7 +33,7 @@ rule write_report:
         step=step("report/write_report", lambda w: report_settings(plan, w.analysis)),
     shell:
         "{params.step} --manifest {input.manifest:q} --tables {input.tables:q} --figures {input.figures:q}"
-        " --work {input.work:q} --page {output.page:q} --log {log:q}"
+        " --gallery {input.gallery:q} --work {input.work:q} --page {output.page:q} --log {log:q}"
 
 
 rule write_index:

@@ -16,7 +16,7 @@ import pandas as pd
 from priorline.cli.trials import RUN, scratch_project
 from priorline.errors import UserError, suggest
 from priorline.plan.digests import digest
-from priorline.plan.figures import drawing, figure_names, figure_sets, file_name
+from priorline.plan.figures import drawing, gallery_path
 from priorline.plan.loading import convert, load_config
 from priorline.plan.paths import CONFIG, RESULTS, VERSIONS
 from priorline.plan.project import Plan
@@ -129,7 +129,7 @@ class LoadedAnalysis:
         """Each figure by its name, as a plotnine ggplot."""
         from priorline.figures.registry import FIGURES
 
-        names = figure_names(self._plan.analysis(self.version.analysis))
+        names = [name for name, figure in FIGURES.items() if not figure.lacks(self._results)]
         return OnDemand(names, lambda name: FIGURES[name].plot(self._results))
 
     @cached_property
@@ -183,9 +183,7 @@ class LoadedAnalysis:
     def _scratch(self) -> tempfile.TemporaryDirectory:
         """That project, once it holds what the figures are drawn from."""
         scratch = self._copy
-        (figures,) = figure_sets(self._plan)
-        target = f"results/analyses/{self.version.analysis}/figures/{file_name(figures.figures[0])}"
-        command = [*RUN, target, "--omit-from", figures.rule]
+        command = [*RUN, gallery_path(self.version.analysis), "--omit-from", "draw_figures"]
         if (result := subprocess.run(command, cwd=scratch.name, capture_output=True, text=True)).returncode:
             raise UserError(f"the figures of version {self.version.id} cannot be drawn again:\n{result.stderr}")
         return scratch
@@ -197,7 +195,7 @@ class LoadedAnalysis:
         name = self.version.analysis
         analysis = self._plan.analysis(name)
         sources = (self.project / file for file in self._records if file.startswith(f"results/work/{name}/"))
-        drawn = all(file_name(figure) in self._current for figure in figure_names(analysis))
+        drawn = "trace.png" in self._current  # Every analysis has it, and its record leads to all that figures read.
         drawn = drawn and all(path.exists() for path in sources)
         results = (self.project if drawn else Path(self._scratch.name)) / RESULTS
         work = results / "work" / name if analysis.formula else None

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from priorline.errors import listing, suggest
+from priorline.plan.figures import FILES
 
 NO_RULE = re.compile(r"No rule to produce (.*) \(if you use input functions")
 WILDCARD = re.compile(r"\{\w+(?:,(?:[^{}]|\{[\d,]+\})*)?\}")
@@ -44,6 +45,6 @@ def files_in(folder: str, rules: Any) -> list[str]:
     for rule in rules:
         for output in rule.output:
             file = WILDCARD.sub("*", str(output)).split("/", 3)[-1].replace(".*", ".png")
-            if "*" not in file and output.match(folder + file):
-                files.add(file)
+            named = [f"figures/{figure}" for figure in FILES.values()] if file == "figures/*" else [file]
+            files.update(name for name in named if "*" not in name and output.match(folder + name))
     return sorted(files)

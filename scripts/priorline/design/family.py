@@ -61,6 +61,7 @@ class Family:
     arguments: tuple[Argument, ...] = ()
     notation: str  # In terms of μ and the arguments' names.
     meaning: str  # A sentence that explains the notation.
+    spellings: tuple[tuple[str, str], ...] = ()  # Parts of its name, and how a paper writes them.
     log_density: Callable[[Floats, "Likelihood"], Vector]
     log_tail: Callable[[Floats, "Likelihood", bool], Vector]  # log P(Y > y) if true, and else log P(Y ≤ y).
     mean: Callable[["Likelihood"], Floats] = lambda at: at.mu

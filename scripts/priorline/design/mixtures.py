@@ -33,6 +33,7 @@ def zero_inflated(base: Family) -> Family:
     return replace(
         base,
         name=f"zero_inflated_{base.name}",
+        spellings=(*base.spellings, ("zero_inflated", "zero-inflated")),
         arguments=(*base.arguments, ZI),
         notation=f"0 with probability zi, else {base.notation}",
         log_density=log_density,

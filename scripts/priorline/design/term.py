@@ -79,9 +79,13 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
         """The prior sd of the penalised coefficients. Stan runs this too, so it keeps to priorline.algebra."""
         return np.zeros(0)
 
+    def summand(self) -> str:
+        """What stands for it in the report's equation and the model's graph."""
+        return self.label
+
     def explanation(self) -> str:
         """A sentence for beneath the report's equation."""
-        return ""
+        return f"{self.summand()} is a sum of {len(self.columns):,} columns, each times a coefficient."
 
     @property
     def places(self) -> slice:

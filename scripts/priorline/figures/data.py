@@ -74,8 +74,8 @@ def totals(results: Results) -> ggplot:
         + labs(x="", y=literal(title, 30))
     )
     notes = [
-        "Totals are not adjusted for the offset." if model.recipe.offsets else "",
-        "Each row counts by its weight." if "weights" in model.recipe.response_terms else "",
+        "Totals are not adjusted for the offset." if model.response.mean.offsets else "",
+        "Each row counts by its weight." if "weights" in model.response.terms else "",
     ]
     return framed(plot, width, grid.height(panels, 2.2 if grid.rows == 1 else 1.4), *notes)
 

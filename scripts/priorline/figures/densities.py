@@ -17,8 +17,9 @@ from plotnine import (
 )
 
 from priorline.design.model import Model
-from priorline.design.priors import Parameter
+from priorline.design.parameters import Parameter
 from priorline.design.rows import Floats
+from priorline.errors import listing
 from priorline.figures.layout import CHARACTER, Grid, Panel, facet_panels, framed, notice, stack
 from priorline.figures.marginals import Marginal, long_tailed, marginal_draws, prior_marginals, smoothed
 from priorline.figures.results import Results
@@ -138,10 +139,12 @@ def prior_text(parameter: Parameter) -> str:
 
 def quantity_note(model: Model) -> str:
     """Which intercept is shown, since the one that has the prior may not be the one in the summary."""
-    first = model.parameters("intercept", "threshold")
-    note = "The thresholds' priors are shown given their order. " if model.ordinal and len(first) > 1 else ""
-    if not first or not model.parameters("coefficient"):
-        return note
-    if first[0].name.startswith("Intercept"):
-        return note + "Intercept is taken with all predictors at their means, unlike b_Intercept in the summary."
-    return note + "b_Intercept is taken with all predictors at zero."
+    notes = ["The thresholds' priors are shown given their order."] * (len(model.parameters("threshold")) > 1)
+    sloped = {p.linear.start for p in model.recipe.predictors if len(p.linear.columns) > 1}
+    first = (p.name.partition("[")[0] for p in model.parameters("intercept", "threshold") if p.column in sloped)
+    names = list(dict.fromkeys(first))
+    centred, raw = ([name for name in names if name.startswith("b_") == reported] for reported in (False, True))
+    for chosen, where in ((centred, "their means, unlike b_Intercept in the summary"), (raw, "zero")):
+        if chosen:
+            notes.append(f"{listing(chosen)} {'are' if chosen[1:] else 'is'} taken with all predictors at {where}.")
+    return " ".join(notes)

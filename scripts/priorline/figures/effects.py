@@ -1,6 +1,5 @@
 """Figures of effects.csv and curves.csv."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,30 +9,18 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from priorline.figures.intervals import like_sized
-from priorline.figures.layout import CHARACTER, Grid, Panel, category_panel, facet_panels, framed, notice, stack
+from priorline.figures.layout import CHARACTER, Grid, Panel, category_panel, facet_panels, framed, stack
 from priorline.figures.theme import GUIDE, POSTERIOR, literal
 from priorline.figures.ticks import linear_ticks, log_ticks, number_labels, percent_labels
-from priorline.store.files import read_csv
 
 ENDS = ["median", "lower", "upper"]
-TEXT = ["kind", "term", "change", "within", "level", "category", "unit", "conditions"]
 MOST_ROWS = 60
 MOST_PANELS = 24
 MOST_LEVELS = 40
 
 
-def read_effects(path: Path) -> pd.DataFrame:
-    """Either table, with "" for a label that does not apply."""
-    table = read_csv(path, TEXT)
-    for column in table.columns.intersection(TEXT):
-        table[column] = table[column].fillna("")
-    return table
-
-
 def ratios(effects: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
     table = effects[effects.kind == "ratio"].copy()
-    if table.empty:
-        return notice("This model has no effects that are ratios.", width)
     with np.errstate(divide="ignore"):
         table[ENDS] = np.log10(table[ENDS].astype(float)).clip(-300, 300)
     return forest(table, f"{sentence_case(table.unit.iloc[0])} (log scale)", width, interval, log=True)
@@ -41,15 +28,11 @@ def ratios(effects: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
 
 def marginal_effects(effects: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
     table = effects[effects.kind.isin(["marginal_effect", "contrast"])]
-    if table.empty:
-        return notice("This model has no predictors, and so no effects.", width)
     return forest(table, f"Average change in {table.unit.iloc[0]}", width, interval)
 
 
 def variance_shares(effects: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
     table = effects[effects.kind == "variance_share"].reset_index(drop=True)
-    if table.empty:
-        return notice("This model has no group-level terms.", width)
     plot = (
         p9.ggplot(table.assign(y=-table.index), p9.aes("median", "y"))
         + bars()
@@ -99,8 +82,6 @@ def forest(table: pd.DataFrame, axis: str, width: float, interval: float, log: b
 
 
 def curves(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
-    if table.empty:
-        return notice("This model has no predictors, and so no curves.", width)
     every = [rows for _, rows in table.groupby(["term", "within"], sort=False)]
     grid, panels, tables = Grid(min(len(every), MOST_PANELS), width, 2.1), [], []
     categories = list(table.category.unique())

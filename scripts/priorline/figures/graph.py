@@ -17,12 +17,14 @@ from plotnine import (
 )
 
 from priorline.design.model import Model
-from priorline.design.priors import Parameter
+from priorline.design.naming import effects_name
+from priorline.design.parameters import Parameter
 from priorline.figures.densities import prior_text
 from priorline.figures.layout import without_axes
 from priorline.figures.response import response_name
 from priorline.figures.results import Results
 from priorline.figures.theme import DATA, GUIDE, LIKELIHOOD, POSTERIOR, PRIOR, literal, literals, theme_priorline
+from priorline.figures.wording import is_scaled_default, subject
 from priorline.posterior.prior import restriction
 
 # Lengths are in inches of a figure that is WIDTH wide; y runs downwards.
@@ -100,7 +102,8 @@ def arrange(model: Model) -> tuple[list[Box], list[list[Point]]]:
         y = next((b.y for b in sources if abs(b.y - target.y) < GAP), target.y)
         arrows.extend([(b.right, b.y), (x, b.y), (x, y), (target.left, y)] for b in sources)
 
-    terms = [row(*texts, bottom() + GAP) for texts in described(model.parameters("intercept", "coefficient"))]
+    population = [p for p in model.parameters() if p.role not in ("threshold", "auxiliary", "sd", "cor")]
+    terms = [row(*texts, bottom() + GAP) for texts in described(population)]
     sds, correlations = iter(model.parameters("sd")), iter(model.parameters("cor"))
     for grouping in model.recipe.groupings:
         spreads = [next(sds) for _ in grouping.coefficients]
@@ -108,9 +111,8 @@ def arrange(model: Model) -> tuple[list[Box], list[list[Point]]]:
         sources = [row(*texts, bottom() + GAP) for texts in described(spreads) + described(matrices)]
         top = bottom() + 2.5 * GAP
         law = "Normal(0, sd, cor)" if matrices else "Normal(0, sd)"
-        effects = box(
-            [f"r_{grouping.name}, {len(grouping.levels):,} levels", f"from {law}"], PARAMETERS, top, POSTERIOR
-        )
+        variables = ", ".join(effects_name(grouping, prefix) for prefix in dict.fromkeys(grouping.prefixes))
+        effects = box([f"{variables}, {len(grouping.levels):,} levels", f"from {law}"], PARAMETERS, top, POSTERIOR)
         boxes.append(effects)
         x = PARAMETERS[1] + 0.12
         turn = [(x, top - 1.5 * GAP), (effects.x, top - 1.5 * GAP), (effects.x, top)]
@@ -139,7 +141,7 @@ def described(parameters: list[Parameter]) -> list[tuple[list[str], list[str]]]:
     crowded = len({(p.role, p.prior) for p in parameters}) > MOST_ROWS
     shared: dict[tuple[str, str, str], list[Parameter]] = {}
     for p in parameters:
-        scaled = crowded and p.key is None and p.role in ("coefficient", "sd")
+        scaled = crowded and is_scaled_default(p)
         prior = "student_t(3, 0, s), with a default scale s for each" if scaled else prior_text(p)
         shared.setdefault((p.role, prior, restriction(p)), []).append(p)
     return [([text for text in prior if text], names(members)) for (_, *prior), members in shared.items()]
@@ -153,16 +155,27 @@ def names(parameters: list[Parameter]) -> list[str]:
 
 
 def predictor_text(model: Model) -> list[str]:
-    left = "η" if model.ordinal else "μ" if model.link.name == "identity" else f"{model.link.name}(μ)"
-    return [f"Linear predictor: {left}", model.recipe.formula.rpartition(" ~ ")[2]]
+    lines = []
+    for response in model.recipe.responses:
+        for predictor in response.predictors:
+            (link, symbol), linear, prefix = subject(response, predictor), predictor.linear, predictor.prefix
+            parts = ["1"] * (linear.intercept and not linear.thresholds) + [part.label for part in linear.parts]
+            parts += [term.summand() for term in predictor.terms[1:]]
+            parts += [effects_name(g, prefix) for g in model.recipe.groupings if prefix in g.prefixes]
+            parts += [f"offset({offset})" for offset in predictor.offsets]
+            lines.append(f"{f'{link}({symbol})' if link else symbol} ~ {' + '.join(parts) or 0}")
+    return ["Linear predictor" + "s" * (len(lines) > 1), *lines]
 
 
 def likelihood_text(model: Model) -> list[str]:
-    terms = model.recipe.response_terms
-    notation = model.family.notation.replace("sigma", "se") if "se" in terms else model.family.notation
-    link = [f"{model.link.name} link"] * model.ordinal
-    remarks = [word for term, word in (("cens", "censored"), ("weights", "weighted")) if term in terms]
-    return ["Likelihood", ", ".join([notation, *link, *remarks])]
+    lines = ["Likelihood"]
+    for response in model.recipe.responses:
+        notation, terms = response.family.notation, response.terms
+        remarks = [f"{response.mean.link_name} link"] * ("η" in notation)
+        remarks += [f"{name} = {value:g}" for name, value in response.fixed.items() if name in notation]
+        remarks += [word for term, word in (("cens", "censored"), ("weights", "weighted")) if term in terms]
+        lines.append(", ".join([notation.replace("sigma", "se") if "se" in terms else notation, *remarks]))
+    return lines
 
 
 def arrowhead(start: Point, tip: Point) -> list[Point]:

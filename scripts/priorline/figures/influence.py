@@ -107,7 +107,7 @@ def prior_ranges(results: Results) -> p9.ggplot:
     table = results.check("prior_predictive").set_index("probability")
     support, name, rows = model.family.support, response_name(model), SINGLE | MEANS
     if support in (Support.BINARY, Support.ORDINAL):  # Single values would only span the categories.
-        rows, name = MEANS, f"{'Mean category of' if model.ordinal else 'Share of events in'} {name}"
+        rows, name = MEANS, f"{'Mean category of' if support is Support.ORDINAL else 'Share of events in'} {name}"
     true, size = table.loc[0.025:0.975, list(rows)], table["observed"].abs().max() or 1
     floor = table["observed"].min() / REACH if support is Support.POSITIVE else -REACH * size
     values = true.clip(floor, REACH * size)

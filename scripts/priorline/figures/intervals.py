@@ -156,15 +156,14 @@ def remark(classical: pd.Series) -> str:
 def group_effects(results: Results) -> ggplot:
     width, tail = results.settings.width, (1 - results.settings.interval) / 2
     every = [(g, c) for g in results.model.recipe.groupings for c in range(len(g.coefficients))]
-    if not every:
-        return notice("This model has no group-level terms.", width)
     effects = every[:MOST_EFFECTS]
     named = [grouping.levels for grouping, _ in effects if len(grouping.levels) <= NAMED_LEVELS]
     longest = min(28, max((len(level) for levels in named for level in levels), default=0))
     grid = Grid(len(effects), width, 1.5 + longest * CHARACTER)
     panels, tables = [], []
     for grouping, c in effects:
-        draws = results.draws.pooled(effects_variable(grouping))[:, :, c]
+        prefix = grouping.prefixes[c]
+        draws = results.draws.pooled(effects_variable(grouping, prefix))[:, :, grouping.places(prefix).index(c)]
         kept = np.argsort(np.median(draws, axis=0), kind="stable")[evenly(draws.shape[1], MOST_LEVELS)]
         lower, median, upper = np.quantile(draws[:, kept], [tail, 0.5, 1 - tail], axis=0)
         tables.append(pd.DataFrame({"y": np.arange(len(kept)), "x": median, "lower": lower, "upper": upper}))
@@ -186,7 +185,7 @@ def group_effects(results: Results) -> ggplot:
         + labs(x="Difference from the typical group", y="")
     )
     notes = [
-        f"Posterior medians and {percent(results)} credible intervals on the scale of the linear predictor.",
+        f"Posterior medians and {percent(results)} credible intervals on the scale of their linear predictor.",
         "Each panel has its own order." if len(effects) > 1 else "",
         f"The first {MOST_EFFECTS} of {len(every)} kinds of effect are shown." if len(every) > MOST_EFFECTS else "",
     ]

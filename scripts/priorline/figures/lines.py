@@ -5,12 +5,14 @@ import pandas as pd
 from plotnine import aes, geom_ribbon, ggplot
 from scipy import special
 
-from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
+from priorline.design.parameters import Named
 from priorline.design.rows import Floats, Rows
+from priorline.errors import listing
 from priorline.figures.geoms import geom_curves
 from priorline.figures.layout import notice, stack
 from priorline.figures.predictors import Sweep, chosen_predictors, held_note, sweep, typical_row
+from priorline.figures.response import is_ordinal
 from priorline.figures.results import Results
 from priorline.figures.scatter import Scatter
 from priorline.figures.theme import CLASSICAL, POSTERIOR
@@ -26,7 +28,7 @@ def swept(results: Results) -> tuple[Scatter, list[Sweep], str]:
 
 
 def expected(model: Model) -> str:
-    return "mean category" if model.ordinal else "expected response"
+    return "mean category" if is_ordinal(model) else "expected response"
 
 
 def lines(results: Results) -> ggplot:
@@ -65,7 +67,7 @@ def classical(results: Results) -> ggplot:
         *scatter.observed(),
         geom_curves(aes(group="curve"), bands, color=CLASSICAL, size=0.8),
     ]
-    fixed = "sigma" if model.family.logs_response else "zi" if "zi" in model.family.auxiliary else None
+    fixed = listing(held_fixed(model, described))
     what = f"The classical {expected(model)} with its {100 * described['interval']:g}% confidence band" + (
         f", taking {fixed} as known." if fixed else "."
     )
@@ -73,24 +75,45 @@ def classical(results: Results) -> ggplot:
     return scatter.plot(axis, layers, what, separated, note)
 
 
+def classical_mean(model: Model, rows: Rows, eta: Floats, values: dict[str, float]) -> Floats:
+    named = Named.of(list(values), np.array(list(values.values()), float))
+    return model.likelihood({model.response.mean.prefix: eta}, named, rows).mean()
+
+
+def classical_values(model: Model, described: dict) -> dict[str, float]:
+    """The estimates of all that is not in the linear predictor."""
+    linear = model.response.mean.linear
+    return described["auxiliary"] | dict(
+        zip(linear.intercepts[: linear.thresholds], described["estimates"], strict=False)
+    )
+
+
+def held_fixed(model: Model, described: dict) -> list[str]:
+    """The family's other parameters on which the mean depends. The band leaves their uncertainty out."""
+    rows, eta, values = model.rows[:1], np.ones(1), classical_values(model, described)
+    mean = classical_mean(model, rows, eta, values)
+    changed = {name: values | {name: values[name] / 2} for name in model.response.unknowns}
+    return [name for name, other in changed.items() if (classical_mean(model, rows, eta, other) != mean).any()]
+
+
 def confidence_band(model: Model, rows: Rows, described: dict) -> pd.DataFrame:
     """A Wald interval for the linear predictor, carried to the response's scale as in R."""
     estimates, covariance = np.array(described["estimates"]), np.array(described["covariance"])
-    auxiliary = {name: np.array(value) for name, value in described["auxiliary"].items()}
-    cuts = len(model.parameters("threshold"))
-    contrast = rows.x[:, model.ordinal :]
-    eta = contrast @ estimates[cuts:] + rows.offset
-    if model.ordinal:
-        # By the delta method, each threshold moves the mean category in proportion to the density at it.
-        auxiliary["thresholds"] = estimates[:cuts]
-        gaps = estimates[:cuts] - eta[:, None]
-        density = model.link.inverse(gaps + 1e-4) - model.link.inverse(gaps - 1e-4) + 1e-300
-        contrast = np.hstack([-density / density.sum(axis=1, keepdims=True), contrast])
+    linear, values = model.response.mean.linear, classical_values(model, described)
+    contrast = rows.x[:, bool(linear.thresholds) :]
+    eta = contrast @ estimates[linear.thresholds :] + rows.offset
+    if linear.thresholds:
+        # By the delta method, each threshold counts by its share in the slope of the mean category.
+        def moved(name: str, step: float) -> Floats:
+            return classical_mean(model, rows, eta, values | {name: values[name] + step})
+
+        slopes = np.stack([np.abs(moved(name, 1e-4) - moved(name, -1e-4)) + 1e-300 for name in linear.intercepts], 1)
+        contrast = np.hstack([-slopes / slopes.sum(axis=1, keepdims=True), contrast])
     se = np.sqrt(np.maximum(((contrast @ covariance) * contrast).sum(axis=1), 0))
     level = (1 + described["interval"]) / 2
     reach = special.stdtrit(described["df_residual"], level) if described["statistic"] == "t" else special.ndtri(level)
     ends = eta + np.array([[0], [-1], [1]]) * reach * se
     if model.link.name != "identity":
         ends = np.clip(ends, -300, 300)  # Under separation they would overflow.
-    means = Likelihood(model.family, model.link, ends, auxiliary, rows).mean()
-    return pd.DataFrame(means.T, columns=["y", "lower", "upper"])
+    middle, *others = classical_mean(model, rows, ends, values)
+    return pd.DataFrame({"y": middle, "lower": np.minimum(*others), "upper": np.maximum(*others)})

@@ -9,7 +9,7 @@ from priorline.design.densities import TruncatedPrior
 from priorline.design.links import Curve
 from priorline.design.model import Model
 from priorline.design.naming import correlated_pairs
-from priorline.design.priors import Parameter
+from priorline.design.parameters import Parameter
 from priorline.design.rows import Floats
 from priorline.posterior.fit import Fit
 
@@ -28,7 +28,7 @@ class Marginal:
 def prior_marginals(model: Model) -> list[Marginal]:
     """For every number that has a prior, in the order of `marginal_draws`."""
     marginals = ordered_marginals(model.parameters("threshold"))
-    for parameter in model.parameters("intercept", "coefficient", "auxiliary", "sd"):
+    for parameter in (p for p in model.parameters() if p.role not in ("threshold", "cor")):
         prior = TruncatedPrior(parameter)
         marginals.append(Marginal(parameter.name, parameter, prior.pdf, prior.ppf, parameter.bounds))
     matrices = iter(model.parameters("cor"))

@@ -12,10 +12,9 @@ from priorline.figures.layout import (
     facet_panels,
     framed,
     label_height,
-    notice,
     stack,
 )
-from priorline.figures.response import response_name
+from priorline.figures.response import is_ordinal, response_name
 from priorline.figures.results import Results
 from priorline.figures.theme import CLASSICAL, DATA, GUIDE, POSTERIOR, literal
 from priorline.figures.ticks import linear_ticks, number_labels, percent_labels
@@ -27,14 +26,11 @@ INSIDE, OUTSIDE = "Observed", "Observed, outside the range"
 HEIGHTS = ["observed", "lower", "median", "upper"]
 STATISTICS = {"dispersion": "Variance, as a multiple of the model's", "zeros": "Rows with a count of zero"}
 BINS = 40
-UNCHECKED = "y_rep could not be set beside the data. The checks say why."
 
 
 def distribution(results: Results) -> p9.ggplot:
     table, width = results.check("distribution"), results.settings.width
-    if table.empty:
-        return notice(UNCHECKED, width)
-    note, ordinal = checked_rows(results), results.has_model and results.model.ordinal
+    note, ordinal = checked_rows(results), results.has_model and is_ordinal(results.model)
     plot = rootogram(table, width, not ordinal, note) if any(table["label"]) else density(table, width, note)
     return plot + p9.labs(x=literal(results.observed.response.replace("`", ""), int(0.7 * width / CHARACTER), 2))
 
@@ -82,10 +78,6 @@ def rootogram(table: pd.DataFrame, width: float, root: bool, note: str) -> p9.gg
 
 def statistics(results: Results) -> p9.ggplot:
     table, width = results.check("statistics"), results.settings.width
-    if table.empty:
-        return notice(
-            "These responses have no spread of their own to check." if results.has_model else UNCHECKED, width
-        )
     parts = list(table.groupby("statistic", sort=False))
     grid, panels, bars, seen = Grid(len(parts), width, 2.5), [], [], []
     for name, rows in parts:
@@ -94,7 +86,7 @@ def statistics(results: Results) -> p9.ggplot:
         seen.append(pd.DataFrame({"x": [observed]}))
         ticks = linear_ticks(min(bars[-1]["left"].min(), observed), max(bars[-1]["right"].max(), observed))
         ticks = {at: label for at, label in ticks.items() if not whole or (at >= 0 and at % 1 == 0)}
-        title = literal(STATISTICS[str(name)], grid.characters)
+        title = literal(STATISTICS.get(str(name), str(name)), grid.characters)
         panels.append(Panel(f"{title}\nobserved: {number_labels([observed], 3)[0]}", ticks, {}))
     plot = (
         p9.ggplot(stack(bars))
@@ -144,9 +136,6 @@ def calibration(results: Results) -> p9.ggplot:
 
 def loo_pit(results: Results) -> p9.ggplot:
     table, grouped = results.check("loo_pit"), results.has_model and bool(results.model.rows.groups)
-    if table.empty:
-        reason = "This needs one y_rep and one log_lik for each observation, and few high Pareto k."
-        return notice(reason, results.settings.width)
     gaps = table[["ecdf", "lower", "upper"]].sub(table["pit"], axis=0).assign(pit=table["pit"])
     plot = (
         p9.ggplot(gaps, p9.aes("pit", "ecdf"))

@@ -56,7 +56,7 @@ def read_predictor(column: pd.Series, categorical: bool) -> Predictor:
 
 def all_predictors(results: Results) -> list[Predictor]:
     recipe = results.model.recipe
-    return [read_predictor(results.table[name], name in recipe.categorical) for name in recipe.predictors]
+    return [read_predictor(results.table[name], name in recipe.categorical) for name in recipe.covariates]
 
 
 def groups(results: Results) -> list[Predictor]:
@@ -67,13 +67,13 @@ def groups(results: Results) -> list[Predictor]:
 def chosen_predictors(results: Results, most: int = MOST_PANELS) -> tuple[list[Predictor], str]:
     """Those that the config names, or the first few, and a note on the rest. Without any: a grouping or the row."""
     recipe = results.model.recipe
-    names, note = results.named("predictors", {name: [name] for name in recipe.predictors})
-    if not recipe.predictors:
+    names, note = results.named("predictors", {name: [name] for name in recipe.covariates})
+    if not recipe.covariates:
         row = Predictor("Row of the table", results.model.rows.number.astype(float), modelled=False)
         return groups(results)[:1] or [row], note
-    names = names if names and most == MOST_PANELS else (names or recipe.predictors)[:most]
-    if len(names) < len(recipe.predictors):
-        note += f" {len(names)} of {len(recipe.predictors)} predictors {'is' if len(names) == 1 else 'are'} shown."
+    names = names if names and most == MOST_PANELS else (names or recipe.covariates)[:most]
+    if len(names) < len(recipe.covariates):
+        note += f" {len(names)} of {len(recipe.covariates)} predictors {'is' if len(names) == 1 else 'are'} shown."
     return [read_predictor(results.table[name], name in recipe.categorical) for name in names], note.strip()
 
 
@@ -91,7 +91,7 @@ def typical_row(results: Results) -> pd.DataFrame:
 
 def held_note(results: Results, typical: pd.DataFrame) -> str:
     recipe = results.model.recipe
-    names = dict.fromkeys([*(recipe.predictors if len(recipe.predictors) > 1 else []), *recipe.offset_columns])
+    names = dict.fromkeys([*(recipe.covariates if len(recipe.covariates) > 1 else []), *recipe.offset_columns])
     values = [f"{name} = {(read_predictor(typical[name], True).levels or [''])[0]}" for name in names]
     held = f"What does not vary in a panel is held at its median or commonest level: {listing(values, 6)}."
     return " ".join([held] * bool(values) + ["Group effects are set to zero."] * bool(recipe.groupings))

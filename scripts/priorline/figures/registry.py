@@ -1,4 +1,4 @@
-"""Every figure of an analysis, by name. `plan.figures.figure_names` says which of them an analysis has."""
+"""Every figure of an analysis, by name, and what it needs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,20 @@ from pathlib import Path
 import pandas as pd
 from plotnine import ggplot, theme
 
-from priorline.figures import data, densities, effects, graph, influence, intervals, lines, misfit, predictive, trace
+from priorline.errors import UserError
+from priorline.figures import (
+    data,
+    densities,
+    effects,
+    graph,
+    influence,
+    intervals,
+    lines,
+    misfit,
+    needs,
+    predictive,
+    trace,
+)
 from priorline.figures.results import Results
 from priorline.figures.saving import Animation, save_animation, save_figure
 from priorline.figures.theme import DPI
@@ -18,9 +31,17 @@ class Figure:
     draw: Callable[[Results], ggplot | Animation]
     title: str
     caption: str  # What holds for every analysis; the figure itself says what depends on the data.
+    need: needs.Need = needs.FORMULA
+
+    def lacks(self, results: Results) -> str:
+        """Why the analysis has no such figure, if it has none."""
+        reason = f'the figure "{self.title}" does not apply to this analysis: it needs {self.need.what}.'
+        return "" if self.need.met(results) else reason
 
     def plot(self, results: Results) -> ggplot:
         """The figure as a ggplot object. An animation has a panel for each frame."""
+        if reason := self.lacks(results):
+            raise UserError(reason)
         drawn = self.draw(results)
         return (drawn.still() if isinstance(drawn, Animation) else drawn) + theme(dpi=results.settings.dpi)
 
@@ -35,8 +56,7 @@ def of_effects(
     draw: Callable[[pd.DataFrame, float, float], ggplot], curves: bool = False
 ) -> Callable[[Results], ggplot]:
     def drawing(results: Results) -> ggplot:
-        path = results.prepared("curves.csv") if curves else results.folder / "effects.csv"
-        return draw(effects.read_effects(path), results.settings.width, results.settings.interval)
+        return draw(results.curves if curves else results.effects, results.settings.width, results.settings.interval)
 
     return drawing
 
@@ -44,7 +64,10 @@ def of_effects(
 FIGURES = {
     "data": Figure(data.data, "The data", "The response against each predictor, before any model."),
     "totals": Figure(
-        data.totals, "Totals by category", "The counts added up by category, which shows any that has none."
+        data.totals,
+        "Totals by category",
+        "The counts added up by category, which shows any that has none.",
+        needs.COUNTS,
     ),
     "classical": Figure(
         lines.classical, "The classical fit", "The line fitted without priors, with its confidence band."
@@ -65,6 +88,7 @@ FIGURES = {
         "The range of the priors",
         "What the priors alone expect, in the response's units. Good priors cover the data with room to spare, "
         "and stop short of the impossible.",
+        needs.PRIOR_RANGES,
     ),
     "posteriors": Figure(
         densities.posteriors, "The posteriors", "Each parameter's posterior density, with its prior behind it."
@@ -73,31 +97,37 @@ FIGURES = {
         intervals.intervals,
         "Intervals",
         "Each parameter's credible interval, beside its classical confidence interval where there is one.",
+        needs.DRAWS,
     ),
     "group_effects": Figure(
         intervals.group_effects,
         "Group effects",
         "How far each group lies from the typical one, with credible intervals.",
+        needs.GROUPS,
     ),
     "ratios": Figure(
         of_effects(effects.ratios),
         "Effects as ratios",
         "The factor that goes with a change in each predictor. A ratio of 1 means no difference.",
+        needs.RATIOS,
     ),
     "marginal_effects": Figure(
         of_effects(effects.marginal_effects),
         "Average effects",
         "The average change in the response that goes with a change in each predictor, in the units of the data.",
+        needs.CHANGES,
     ),
     "curves": Figure(
         of_effects(effects.curves, curves=True),
         "The expected response",
         "What the fit expects as one predictor varies. Single observations scatter more widely than these intervals.",
+        needs.CURVES,
     ),
     "variance_shares": Figure(
         of_effects(effects.variance_shares),
         "Shares of variance",
         "How the variation that the predictors leave divides between the groupings and the single rows.",
+        needs.SHARES,
     ),
     "lines": Figure(
         lines.lines,
@@ -113,37 +143,46 @@ FIGURES = {
         misfit.distribution,
         "The response's distribution",
         "In a good fit the data stay within the blue range of the simulations, apart from about 1 value in 20.",
+        needs.DISTRIBUTION,
     ),
     "statistics": Figure(
         misfit.statistics,
         "Spread and zeros",
         "In a good fit each dark line falls within its histogram. Far to the right, the data vary more, "
         "or have more zeros, than the family allows.",
+        needs.STATISTICS,
     ),
     "calibration": Figure(
         misfit.calibration,
         "Calibration",
         "In a good fit events happen as often as predicted: the points follow the diagonal, "
         "and about 19 in 20 lie within their bars.",
+        needs.EVENTS,
     ),
     "loo_pit": Figure(
         misfit.loo_pit,
         "Rows within their predictions (LOO-PIT)",
         "Each row is ranked within what the other rows predict for it. In a good fit the ranks are even, "
         "and the line stays inside the band.",
+        needs.PIT,
     ),
     "pareto_k": Figure(
         influence.pareto_k,
         "Influential rows",
         "Below the dashed line no single row sways the fit. Look up the numbered rows above it in your file.",
+        needs.PARETO_K,
     ),
     "prior_sensitivity": Figure(
         influence.prior_sensitivity,
         "Sensitivity to the priors",
         "How far each estimate moves when the priors or the data get more weight. "
         "Where the data decide, the orange circle lies left of the dashed line.",
+        needs.SENSITIVITY,
     ),
     "trace": Figure(
-        trace.trace, "Traces", "Each chain's path and density; chains that have converged lie on top of each other."
+        trace.trace,
+        "Traces",
+        "Each chain's path and density; chains that have converged lie on top of each other.",
+        needs.DRAWS,
     ),
 }

@@ -23,7 +23,11 @@ TRANSFORMS: dict[str, tuple[Curve, Curve]] = {
 
 def response_name(model: Model) -> str:
     """Without the backticks that a formula needs around a name with spaces."""
-    return model.recipe.response.replace("`", "")
+    return model.response.name.replace("`", "")
+
+
+def is_ordinal(model: Model) -> bool:
+    return model.family.support is Support.ORDINAL
 
 
 def shown(y: Floats, rows: Rows) -> Floats:
@@ -35,7 +39,7 @@ def jittered(y: Floats, model: Model, rng: np.random.Generator, band: tuple[floa
     """Categories are spread over a band, or their points would hide each other."""
     if model.family.support not in CATEGORIES:
         return y
-    return y + (0.2 if model.ordinal else 0.05) * rng.uniform(*band, y.shape)
+    return y + (0.2 if is_ordinal(model) else 0.05) * rng.uniform(*band, y.shape)
 
 
 @dataclass(frozen=True)
@@ -66,14 +70,14 @@ class ResponseAxis:
 
 def response_axis(model: Model, inches: float, others: Floats | None = None) -> ResponseAxis:
     """An axis for the observed response and for `others`. It is logarithmic where a few values dwarf the rest."""
-    recipe, support = model.recipe, model.family.support
+    support = model.family.support
     characters = int(inches / 0.08)
     if support in CATEGORIES:
-        levels = recipe.response_levels or ["0", "1"]
-        first, margin = (1, 0.25) if model.ordinal else (0, 0.05)
+        levels = model.response.levels or ["0", "1"]
+        first, margin = (1, 0.25) if is_ordinal(model) else (0, 0.05)
         step = -(-len(levels) // 12)
         ticks: Ticks = {first + at: literal(levels[at], 16, 2) for at in range(0, len(levels), step)}
-        if not model.ordinal:
+        if not is_ordinal(model):
             ticks |= {share: f"{share:g}" for share in (0.25, 0.5, 0.75)}
         return ResponseAxis(
             literal(response_name(model), characters), first - margin, first + len(levels) - 1 + margin, ticks

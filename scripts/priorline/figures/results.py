@@ -18,6 +18,8 @@ from priorline.posterior.observed import Observed, load_observed, of_model
 from priorline.store.draws import Draws, read_draws
 from priorline.store.files import read_csv
 
+LABELS = ["kind", "parameter", "term", "change", "within", "level", "category", "unit", "conditions"]
+
 
 @dataclass(frozen=True)
 class Results:
@@ -53,9 +55,20 @@ class Results:
     def observed(self) -> Observed:
         return of_model(self.model) if self.has_model else load_observed(self.intermediate / "observed.npz")
 
+    def check_path(self, name: str) -> Path:
+        """Of one of `plan.assessment.CHECK_TABLES`."""
+        return self.intermediate / f"checks/{name}.parquet"
+
     def check(self, name: str) -> pd.DataFrame:
-        """One of `plan.assessment.CHECK_TABLES`."""
-        return pd.read_parquet(self.intermediate / f"checks/{name}.parquet")
+        return pd.read_parquet(self.check_path(name))
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        return read_effects(self.folder / "effects.csv")
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        return read_effects(self.prepared("curves.csv"))
 
     @cached_property
     def draws(self) -> Draws:
@@ -94,6 +107,14 @@ class Results:
 
 def read_estimates(path: Path) -> pd.DataFrame:
     return read_csv(path, ["parameter", "note"]).fillna({"note": ""}).set_index("parameter")
+
+
+def read_effects(path: Path) -> pd.DataFrame:
+    """effects.csv or curves.csv, with "" for a label that does not apply."""
+    table = read_csv(path, LABELS)
+    for column in table.columns.intersection(LABELS):
+        table[column] = table[column].fillna("")
+    return table
 
 
 def evenly(count: int, most: int) -> Ints:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from priorline.plan.calibration import calibration_figures, calibration_targets
 from priorline.plan.digests import digest, file_digest
 from priorline.plan.fanout import FannedPlan, fanout_targets
-from priorline.plan.figures import figure_files
+from priorline.plan.figures import gallery_path
 from priorline.plan.lessons import lesson_targets
 from priorline.plan.paths import PACKAGE
 from priorline.plan.programs import per_row_outputs
@@ -63,13 +63,9 @@ def analysis_tables(plan: Plan, name: str) -> list[str]:
     return [analysis_path(name, file) for file in files] + calibration
 
 
-def analysis_figures(plan: Plan, name: str) -> list[str]:
-    return [*figure_files(plan, name), *calibration_figures(plan, name)]
-
-
 def analysis_files(plan: Plan, name: str) -> list[str]:
     others = [analysis_path(name, file) for file in ("posterior.nc", "manifest.json", "report.html")]
-    return analysis_tables(plan, name) + analysis_figures(plan, name) + others
+    return [*analysis_tables(plan, name), gallery_path(name), *calibration_figures(plan, name), *others]
 
 
 def comparison_files(name: str) -> list[str]:
@@ -101,7 +97,7 @@ def report_settings(plan: Plan, name: str) -> dict[str, object]:
         "program": analysis.stan,
         "config": plan.sampling(name)["config"],
     }
-    shown = analysis_tables(plan, name) + analysis_figures(plan, name)
+    shown = analysis_tables(plan, name) + calibration_figures(plan, name)
     return {"subject": subject, "shown": shown, "templates": templates_digest()}
 
 

@@ -40,12 +40,13 @@ COSTS = {
     "estimate_effects": Cost(memory=1500, minutes_per_mb=2),
     "predict": Cost(memory=1500, memory_per_mb=30, minutes_per_mb=2),
     "draw_figures": Cost(memory=2000),
+    "export_figure": Cost(memory=2000),
 }
 # These take less time than a queue does, or need the network.
 LOCAL = {
     *("download", "compare_estimates", "join_folds", "calibrate", "design_simulations", "combine_fits", "strict"),
     *("draw_comparison", "draw_calibration", "draw_fits", "write_report", "write_index", "describe_program"),
-    *("sequential", "discrete", "grid", "methods", "figure"),
+    *("sequential", "discrete", "grid", "methods", "figure", "find_figure"),
 }
 USUAL_DRAWS = 4000
 MAX_MEMORY, MAX_MINUTES = 64_000, 2 * 24 * 60  # Queues commonly refuse more.

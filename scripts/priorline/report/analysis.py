@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from priorline.design.audit import Audit
+from priorline.design.formula import read_formula
 from priorline.design.model import Model
 from priorline.engine.diagnostics import MAX_RHAT, MIN_ESS
 from priorline.figures.registry import FIGURES
@@ -65,18 +66,21 @@ def analysis_page(material: Material) -> str:
 
 def about_formula(material: Material, model: Model, summary: list[Row]) -> dict[str, Any]:
     recipe, effects = model.recipe, material.rows("effects.csv")
+    audit = msgspec.convert(material.record("audit.json"), Audit)
+    survival = bool(read_formula(recipe.formula).survival)
     path = material.files.get("predictions.csv")
     predictions = selection.excerpt(read_rows(path), selection.MOST_PREDICTIONS) if path else None
     sensitivity = material.frame("prior_sensitivity.parquet").to_dict("records")
     return {
         "recipe": recipe,
-        "audit": msgspec.convert(material.record("audit.json"), Audit),
-        "variables": variables(recipe, material.frame("table.parquet")),
+        "audit": audit,
+        "survival": survival,
+        "variables": variables(recipe, material.frame("table.parquet"), survival),
         "equations": equations(model),
         "centring": centring(model),
         "priors": shared_priors(model),
         "family_words": methods.family_words(model),
-        "design_words": methods.design_words(model),
+        "design_words": methods.design_words(model, audit),
         "prior_words": methods.prior_words(model),
         "groups": selection.group_effects(recipe, summary),
         "headlines": selection.headline_effects(effects),

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from markupsafe import Markup, escape
 
 from priorline.design.model import Model
+from priorline.design.naming import effects_name
+from priorline.design.recipe import Predictor, Recipe, Response
 from priorline.design.rows import Grouping
+from priorline.design.term import prefixed
+from priorline.figures.wording import subject
 from priorline.posterior.prior import restriction
+from priorline.report.numbers import plain
 
 MOST_TERMS = 14  # More are written as a sum.
-MEANINGS = {  # By the distribution's name in a family's notation.
-    "Normal": "μ is the mean, and the second argument the standard deviation.",
-    "StudentT": "μ is the centre, and a small nu means heavy tails.",
-    "LogNormal": "μ and sigma are the mean and standard deviation of the response's logarithm.",
-    "Gamma": "The second argument is the rate: the mean is μ, and the variance μ² / shape.",
-    "Weibull": "The second argument is the scale, which makes μ the mean.",
-    "Beta": "The mean is μ, and the variance μ (1 − μ) / (1 + phi).",
-    "Poisson": "This Poisson distribution has mean and variance μ.",
-    "NegBinomial": "This negative binomial distribution has mean μ and variance μ + μ² / shape.",
-    "Bernoulli": "μ is the probability of a 1.",
-    "Binomial": "μ is the probability of success in one trial.",
+REMARKS = {  # What each response term does to the likelihood.
+    "trials": "The number of trials is known.",
+    "se": "The standard error se of each row is known.",
+    "weights": "Each row's log-likelihood is multiplied by its weight.",
+    "cens": "A censored row counts by the probability of the range in which its value lies: "
+    "above the recorded one if it is right-censored, and below if left-censored.",
 }
 
 
@@ -43,9 +43,11 @@ class SharedPrior:
 
 
 def equations(model: Model) -> list[Equation]:
-    """The likelihood, the linear predictor, and the distribution of each block of group effects."""
-    blocks = [effects(grouping, block) for grouping in model.recipe.groupings for block in grouping.blocks]
-    return [likelihood(model), linear_predictor(model), *blocks]
+    """Each likelihood with its linear predictors, and the distribution of each block of group effects."""
+    recipe, lines = model.recipe, []
+    for response in recipe.responses:
+        lines += [likelihood(response), *(linear_predictor(recipe, response, p) for p in response.predictors)]
+    return lines + [effects(grouping, block) for grouping in recipe.groupings for block in grouping.blocks]
 
 
 def symbol(name: str, index: str = "") -> Markup:
@@ -57,74 +59,72 @@ def datum(name: str, index: str = "i") -> Markup:
     return Markup("{}<sub>{}</sub>").format(name, index)
 
 
-def likelihood(model: Model) -> Equation:
-    recipe, notation = model.recipe, model.family.notation
-    if model.ordinal:
-        left = Markup("{} P({} ≤ <i>k</i>)").format(model.link.name, datum(recipe.response))
-        right = Markup("{} − {}").format(symbol("b_Intercept[k]"), symbol("η", "i"))
-        count = len(model.parameters("threshold")) + 1
-        return Equation(left, "=", right, f"k counts the {count} ordered categories from the lowest. {remarks(model)}")
-    words = {name: symbol(name) for name in model.family.auxiliary} | {"μ": symbol("μ", "i"), "trials": datum("trials")}
-    if "se" in recipe.response_terms:
-        words["sigma"] = datum("se")
-    right = Markup(re.sub(r"\w+", lambda word: words.get(word[0], word[0]), str(escape(notation))))
-    meanings = [MEANINGS[name] for name in re.findall(r"(\w+)\(", notation) if name in MEANINGS]
-    return Equation(datum(recipe.response), "∼", right, " ".join([*meanings, remarks(model)]))
+def likelihood(response: Response) -> Equation:
+    family, linear = response.family, response.mean.linear
+    words = {name: symbol(name) for name in ("thresholds", *(argument.name for argument in family.arguments))}
+    words |= {name: symbol(name, "i") for _, name in (subject(response, p) for p in response.predictors)}
+    words |= {"trials": datum("trials")} | ({"sigma": datum("se")} if "se" in response.terms else {})
+    right = Markup(re.sub(r"\w+", lambda word: words.get(word[0], word[0]), str(escape(family.notation))))
+    remarks = [family.meaning, *[f"The link is {response.mean.link_name}."] * ("η" in family.notation)]
+    if linear.thresholds:
+        name, count = linear.intercepts[0].replace("[1]", "[k]"), linear.thresholds + 1
+        remarks.append(f"Threshold k is {name}, where k counts the {count} ordered categories from the lowest.")
+    for argument in family.arguments:
+        if argument.name in response.fixed:
+            remarks.append(
+                f"{argument.name} is {argument.meaning}; it is fixed at {plain(response.fixed[argument.name])}."
+            )
+        elif argument.name in (*response.unknowns, *(p.parameter for p in response.predictors)):
+            remarks.append(f"{argument.name} is {argument.meaning}.")
+    remarks += [REMARKS[term] for term in response.terms if term in REMARKS]
+    return Equation(datum(response.name), "∼", right, " ".join(remarks))
 
 
-def remarks(model: Model) -> str:
-    """What the response terms do to the likelihood."""
-    rows, recipe = model.rows, model.recipe
-    sides = [
-        f"a {side}-censored row ({count:,} here) counts by the probability of a value {where} the recorded one"
-        for code, side, where in ((1, "right", "above"), (-1, "left", "below"))
-        if (count := int((rows.censoring == code).sum()))
-    ]
-    texts = {
-        "trials": "The number of trials is known.",
-        "se": "The standard error se of each row is known.",
-        "weights": "Each row's log-likelihood is multiplied by its weight.",
-        "cens": f"Censoring: {'; '.join(sides) or 'no row is censored'}.",
-    }
-    return " ".join(texts[term] for term in recipe.response_terms)
-
-
-def linear_predictor(model: Model) -> Equation:
-    recipe, remark = model.recipe, ""
-    columns = recipe.columns[recipe.intercept :]
-    terms = [symbol("b_Intercept")] * (recipe.intercept and not model.ordinal)
-    if len(columns) > MOST_TERMS:
-        terms.append(Markup("Σ<sub>c</sub> {} · {}").format(symbol("b", "c"), datum("x", "ic")))
-        remark = f"The sum is over the {len(columns):,} columns x of the model matrix, named with the priors below."
-    else:
-        terms += [times(symbol(f"b_{column}"), column) for column in columns]
-        if any(f"{name}{levels[-1]}" in columns for name, levels in recipe.levels.items()):
-            remark = "A column that is named after a level is 1 in that level's rows, and otherwise 0."
+def linear_predictor(recipe: Recipe, response: Response, predictor: Predictor) -> Equation:
+    terms, remarks = linear_terms(recipe, predictor)
+    terms += [datum(term.summand()) for term in predictor.terms[1:]]
+    remarks += dict.fromkeys(term.explanation() for term in predictor.terms[1:])
     for grouping in recipe.groupings:
-        level = datum(grouping.name)
-        terms += [times(effect(grouping, level, name), name) for name in grouping.coefficients]
-    terms += [datum(offset) for offset in recipe.offsets]
-    if recipe.offsets:
-        remark += f" The offset, {' + '.join(recipe.offsets)}, has no coefficient."
-    left = symbol("η" if model.ordinal else "μ", "i")
-    if not model.ordinal and model.link.name != "identity":
-        left = Markup("{}({})").format(model.link.name, left)
+        places = grouping.places(predictor.prefix)
+        terms += [times(effect(grouping, datum(grouping.name), at), grouping.column(at)) for at in places]
+    terms += [datum(offset) for offset in predictor.offsets]
+    remarks += [f"The offset, {' + '.join(predictor.offsets)}, has no coefficient."] * bool(predictor.offsets)
+    link, name = subject(response, predictor)
+    left = Markup("{}({})").format(link, symbol(name, "i")) if link else symbol(name, "i")
     spans = (Markup('<span class="term">{}{}</span>').format("+ " * bool(i), term) for i, term in enumerate(terms))
-    return Equation(left, "=", Markup(" ").join(spans) or Markup("0"), remark)
+    return Equation(left, "=", Markup(" ").join(spans) or Markup("0"), " ".join(remarks))
+
+
+def linear_terms(recipe: Recipe, predictor: Predictor) -> tuple[list[Markup], list[str]]:
+    """The intercept and the slopes, and remarks on them."""
+    linear = predictor.linear
+    columns, names = linear.columns[linear.intercept :], linear.coefficients[linear.intercept :]
+    terms = [] if linear.thresholds else list(map(symbol, linear.intercepts))
+    if len(columns) > MOST_TERMS:
+        remark = f"The sum is over the {len(columns):,} columns x of the model matrix, named with the priors below."
+        return [*terms, Markup("Σ<sub>c</sub> {} · {}").format(slope(predictor), datum("x", "ic"))], [remark]
+    coded = any(f"{name}{levels[-1]}" in columns for name, levels in recipe.levels.items())
+    remark = "A column that is named after a level is 1 in that level's rows, and otherwise 0."
+    return terms + [times(symbol(name), column) for name, column in zip(names, columns, strict=True)], [remark] * coded
+
+
+def slope(predictor: Predictor) -> Markup:
+    """That of any column c."""
+    return symbol(prefixed("b", predictor.prefix).rstrip("_"), "c")
 
 
 def times(coefficient: Markup, column: str) -> Markup:
     return coefficient if column == "Intercept" else Markup("{} · {}").format(coefficient, datum(column))
 
 
-def effect(grouping: Grouping, level: Markup, coefficient: str) -> Markup:
-    return Markup("{}[{}, {}]").format(symbol(f"r_{grouping.name}"), level, coefficient)
+def effect(grouping: Grouping, level: Markup, place: int) -> Markup:
+    name = effects_name(grouping, grouping.prefixes[place])
+    return Markup("{}[{}, {}]").format(symbol(name), level, grouping.column(place))
 
 
 def effects(grouping: Grouping, block: list[int]) -> Equation:
-    names = [grouping.coefficients[at] for at in block]
-    members = Markup(", ").join(effect(grouping, Markup("<i>j</i>"), name) for name in names)
-    sds = Markup(", ").join(symbol(f"sd_{grouping.name}__{name}") for name in names)
+    members = Markup(", ").join(effect(grouping, Markup("<i>j</i>"), at) for at in block)
+    sds = Markup(", ").join(symbol(f"sd_{grouping.name}__{grouping.coefficients[at]}") for at in block)
     remark = f"Independently for each of the {len(grouping.levels):,} levels j of {grouping.name}."
     if len(block) == 1:
         return Equation(members, "∼", Markup("Normal(0, {})").format(sds), remark)
@@ -133,15 +133,20 @@ def effects(grouping: Grouping, block: list[int]) -> Equation:
     return Equation(Markup("({})").format(members), "∼", right, remark)
 
 
-def centring(model: Model) -> Equation | None:
-    """How the intercept that has the prior differs from the one that is reported, if it does."""
-    centred = model.parameters("intercept", "threshold")
-    if not centred or centred[0].name.startswith("b_") or len(model.recipe.columns) == 1:
-        return None
-    index, sign = ("[k]", "−") if model.ordinal else ("", "+")
-    right = Markup("{} {} Σ<sub>c</sub> {} · mean({})")
-    right = right.format(symbol(f"b_Intercept{index}"), sign, symbol("b", "c"), datum("x", "c"))
-    return Equation(symbol(f"Intercept{index}"), "=", right)
+def centring(model: Model) -> list[Equation]:
+    """How each intercept that has a prior differs from the one that is reported, where it does."""
+    names = {p.column: p.name.partition("[")[0] for p in model.parameters("intercept", "threshold")}
+    lines = []
+    for predictor in model.recipe.predictors:
+        linear = predictor.linear
+        if linear.intercept and linear.columns[1:] and not names[linear.start].startswith("b_"):
+            index, sign = ("[k]", "−") if linear.thresholds else ("", "+")
+            reported = symbol(linear.intercepts[0].partition("[")[0] + index)
+            right = Markup("{} {} Σ<sub>c</sub> {} · mean({})").format(
+                reported, sign, slope(predictor), datum("x", "c")
+            )
+            lines.append(Equation(symbol(names[linear.start] + index), "=", right))
+    return lines
 
 
 def shared_priors(model: Model) -> list[SharedPrior]:

@@ -1,19 +1,15 @@
 """A model in the words of a methods paragraph."""
 
+from priorline.design.audit import Audit
 from priorline.design.model import Model
-from priorline.design.priors import Parameter
+from priorline.design.parameters import Parameter
+from priorline.design.recipe import Predictor, Recipe, Response
 from priorline.design.rows import Grouping
 from priorline.errors import listing
+from priorline.figures.wording import is_scaled_default
 from priorline.posterior.prior import restriction
 from priorline.report.numbers import plain
 
-FAMILY_WORDS = {
-    "zero_inflated_": "zero-inflated ",
-    "negbinomial": "negative binomial",
-    "student": "Student-t",
-    "cumulative": "cumulative ordinal",
-    **{name.lower(): name for name in ("Gaussian", "Poisson", "Weibull", "Bernoulli")},
-}
 CLASSES = {
     "coefficient": "coefficients",
     "threshold": "thresholds",
@@ -25,31 +21,50 @@ MOST_PRIORS = 6  # Of one class. More are summed up.
 
 def family_words(model: Model) -> str:
     name = model.family.name
-    for spelling, words in FAMILY_WORDS.items():
+    for spelling, words in model.family.spellings:
         name = name.replace(spelling, words)
-    return name
+    return name.replace("_", " ")
 
 
-def design_words(model: Model) -> list[str]:
-    """Sentences on what the formula has beyond its predictors."""
-    recipe, censoring = model.recipe, model.rows.censoring
-    sentences = [group_words(grouping) for grouping in recipe.groupings]
-    sentences += [f"The offset was {' + '.join(recipe.offsets)}."] * bool(recipe.offsets)
-    sides = [
-        f"{n:,} {side}-censored" for code, side in ((1, "right"), (-1, "left")) if (n := (censoring == code).sum())
-    ]
+def design_words(model: Model, audit: Audit) -> list[str]:
+    """Sentences on what the formula has beyond the predictors of the mean."""
+    recipe = model.recipe
+    sentences = [sentence for response in recipe.responses for sentence in argument_words(response)]
+    sentences += dict.fromkeys(term.explanation() for p in recipe.predictors for term in p.terms[1:])
+    sentences += [group_words(recipe, grouping) for grouping in recipe.groupings]
+    sentences += [f"The offset{owner(p)} was {' + '.join(p.offsets)}." for p in recipe.predictors if p.offsets]
+    sides = [f"{count:,} {kind}" for kind, count in audit.censoring.items() if count and kind != "observed"]
     texts = {
         "se": "Each observation's standard error was taken as known.",
         "weights": "Each observation's log-likelihood was multiplied by its weight.",
         "cens": f"The likelihood allowed for censoring ({' and '.join(sides) or 'none censored'}).",
     }
-    return sentences + [texts[term] for term in recipe.response_terms if term in texts]
+    return [*filter(None, sentences), *(texts[term] for term in model.response.terms if term in texts)]
 
 
-def group_words(grouping: Grouping) -> str:
-    slopes = [name for name in grouping.coefficients if name != "Intercept"]
-    parts = ["the intercept"] * (len(slopes) < len(grouping.coefficients))
-    parts += [f"the coefficient{'s' * (len(slopes) > 1)} of {listing(slopes)}"] * bool(slopes)
+def argument_words(response: Response) -> list[str]:
+    """On the family's other parameters that have a formula, or that the user fixed."""
+    links, sentences = {p.parameter: p.link_name for p in response.predictors}, []
+    for argument in response.family.arguments:
+        name, meaning = argument.name, argument.meaning
+        if name in links:
+            sentences.append(f"We gave {name} ({meaning}) its own linear predictor, on the {links[name]} scale.")
+        elif response.fixed.get(name, argument.fixed) != argument.fixed:
+            sentences.append(f"We fixed {name} ({meaning}) at {plain(response.fixed[name])}.")
+    return sentences
+
+
+def owner(predictor: Predictor) -> str:
+    return f" for {predictor.prefix}" * bool(predictor.prefix)
+
+
+def group_words(recipe: Recipe, grouping: Grouping) -> str:
+    parts = []
+    for predictor in recipe.predictors:
+        columns = [grouping.column(place) for place in grouping.places(predictor.prefix)]
+        slopes = [name for name in columns if name != "Intercept"]
+        parts += [f"the intercept{owner(predictor)}"] * (len(slopes) < len(columns))
+        parts += [f"the coefficient{'s' * (len(slopes) > 1)} of {listing(slopes)}{owner(predictor)}"] * bool(slopes)
     if len(grouping.coefficients) == 1:
         manner = ""
     else:
@@ -68,7 +83,7 @@ def prior_words(model: Model) -> str:
 
 
 def role_clauses(parameters: list[Parameter]) -> list[str]:
-    scaled = [p for p in parameters if p.key is None and p.role in ("coefficient", "sd")]
+    scaled = [p for p in parameters if is_scaled_default(p)]
     if len({p.prior for p in scaled}) <= MOST_PRIORS:
         scaled = []
     shared: dict[str, list[Parameter]] = {}
@@ -90,6 +105,8 @@ def qualified(prior: str, parameter: Parameter, more: str = "") -> str:
 def named(members: list[Parameter], in_class: int) -> str:
     first = members[0]
     where = " at the predictors' means" if first.name.startswith("Intercept") else " with all predictors at zero"
+    if first.role == "intercept" and in_class > 1:
+        return " and ".join(member.name for member in members) + where
     if first.role == "intercept":
         return f"the intercept{where}"
     if len(members) == 1 or first.role not in CLASSES or (len(members) < in_class and len(members) <= 3):

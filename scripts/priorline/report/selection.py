@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
+from priorline.design.naming import effects_name
 from priorline.design.recipe import Recipe
 from priorline.report.numbers import as_float
 from priorline.report.tables import Row
@@ -31,8 +32,9 @@ def group_effects(recipe: Recipe, summary: list[Row]) -> dict[tuple[str, str], E
     named = {row["parameter"]: row for row in summary}
     tables = {}
     for grouping in recipe.groupings:
-        for coefficient in grouping.coefficients:
-            rows = [named[f"r_{grouping.name}[{level},{coefficient}]"] | {"level": level} for level in grouping.levels]
+        for place, coefficient in enumerate(grouping.coefficients):
+            name, column = effects_name(grouping, grouping.prefixes[place]), grouping.column(place)
+            rows = [named[f"{name}[{level},{column}]"] | {"level": level} for level in grouping.levels]
             if len(rows) > MOST_GROUPS:
                 rows.sort(key=lambda row: as_float(row["median"]))
                 rows = rows[:EXTREMES] + rows[-EXTREMES:]
@@ -73,6 +75,6 @@ def in_turns(rows: list[Row], most: int) -> Excerpt:
 def prediction_columns(recipe: Recipe, header: Iterable[str]) -> list[str]:
     """Only what the model reads. A report is passed around, and the other columns may name people."""
     groups = [column for columns in recipe.grouping_columns.values() for column in columns]
-    read = dict.fromkeys([*recipe.predictors, *recipe.offset_columns, *groups])
+    read = dict.fromkeys([*recipe.covariates, *recipe.offset_columns, *groups])
     columns = set(header)
     return [name for own in read if (name := f"{own} (data)" if f"{own} (data)" in columns else own) in columns]

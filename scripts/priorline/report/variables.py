@@ -1,5 +1,6 @@
 """The columns that a model reads, described."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import pandas as pd
@@ -19,22 +20,28 @@ class Variable:
     values: str
 
 
-def variables(recipe: Recipe, table: pd.DataFrame) -> list[Variable]:
-    """`table` holds the fitted rows."""
+def variables(recipe: Recipe, table: pd.DataFrame, survival: bool) -> list[Variable]:
+    """`table` holds the fitted rows. Under `survival` the response is Surv(), whose status marks the events."""
     groups = [column for columns in recipe.grouping_columns.values() for column in columns]
-    parts = {
-        "response": recipe.response_columns,
-        **{TERMS[term]: columns for term, columns in recipe.response_term_columns.items()},
-        "predictor": recipe.predictors,
-        "offset": recipe.offset_columns,
-        "group": groups,
-    }
+    roles = TERMS | {"cens": "event status"} if survival else TERMS
+    parts: dict[str, list[str]] = defaultdict(list)
+    for response in recipe.responses:
+        parts["response"] += response.columns
+        for term, columns in response.term_columns.items():
+            parts[roles.get(term, term)] += columns
+    for predictor in recipe.predictors:
+        parts["predictor" + f" of {predictor.prefix}" * bool(predictor.prefix)] += predictor.reads
+    parts |= {"offset": recipe.offset_columns, "group": groups}
     described = []
     for name in dict.fromkeys(column for columns in parts.values() for column in columns):
         column = table[name]
-        if name in groups and name not in recipe.predictors:
+        if name in groups and name not in recipe.covariates:
             values = group_sizes(column)
-        elif name in recipe.categorical or column.dtype.kind not in "fiu":
+        elif (
+            name in recipe.categorical
+            or (name in parts.get(roles["cens"], ()) and column.nunique() <= 4)
+            or column.dtype.kind not in "fiu"
+        ):
             values = level_counts(column)
         else:
             values = spread(column)

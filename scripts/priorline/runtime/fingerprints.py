@@ -34,7 +34,10 @@ class Steps:
     def __init__(self) -> None:
         self.settings: dict[str, Settings] = {}
 
-    def __call__(self, step: str, settings: Settings) -> Callable[..., str]:
+    def __call__(
+        self, step: str, settings: Settings, optional: Callable[[Any], list[str]] = lambda wildcards: []
+    ) -> Callable[..., str]:
+        """`optional` names the files that a job may write besides its rule's outputs."""
         self.settings[step] = settings
         name = step.rpartition("/")[2]
 
@@ -48,6 +51,7 @@ class Steps:
                 inputs={file: self.now(made.fingerprint) for file in map(str, input) if (made := read_record(file))},
                 sources=sources_in(given),
                 outputs=list(map(str, output)),
+                optional=optional(wildcards),
             )
             return f"{START} {shlex.quote(f'{STEPS / step}.py')} <<< {shlex.quote(canonical(job))}"
 

@@ -33,6 +33,7 @@ class Record(msgspec.Struct, frozen=True):
     fingerprint: Fingerprint
     inputs: dict[str, str]  # SHA-256, by path.
     sha256: str = UNFINISHED
+    companions: list[str] = []  # The optional files that its job wrote. It is made again if one of them is lost.
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -44,6 +45,7 @@ class Job(msgspec.Struct, frozen=True):
     inputs: dict[str, Fingerprint | None]  # What the config asks of each; None if it asks for no such file.
     sources: dict[str, str | None]  # The hashes of the user's files that it reads, by path.
     outputs: list[str]
+    optional: list[str] = []  # What it may write besides, unknown to Snakemake.
 
 
 def record_path(file: str) -> Path:
@@ -101,7 +103,7 @@ def input_hashes(job: Job) -> dict[str, str]:
 def recording(job: Job) -> Iterator[None]:
     """The outputs count as made once the block has finished. Until then they are known as unfinished."""
     begun, outputs = Record(job.fingerprint, input_hashes(job)), list(filter(has_record, job.outputs))
-    for file in outputs:
+    for file in outputs + job.optional:
         write_record(file, begun)
     try:
         yield
@@ -112,5 +114,10 @@ def recording(job: Job) -> Iterator[None]:
         for file in outputs:
             record_path(file).unlink(missing_ok=True)
         raise
-    for file in outputs:
+    companions = [file for file in job.optional if Path(file).exists()]
+    for file in set(job.optional).difference(companions):
+        record_path(file).unlink()
+    for file in companions:
         write_record(file, msgspec.structs.replace(begun, sha256=file_digest(Path(file))))
+    for file in outputs:
+        write_record(file, msgspec.structs.replace(begun, sha256=file_digest(Path(file)), companions=companions))

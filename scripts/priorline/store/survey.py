@@ -60,6 +60,10 @@ def consistent(files: list[str], is_planned: Callable[[Fingerprint], bool]) -> d
     return current
 
 
+def is_whole(file: str) -> bool:
+    return (record := read_record(file)) is not None and record.sha256 == content_hash(file)
+
+
 def survey(is_planned: Callable[[Fingerprint], bool], is_result: Callable[[str], bool]) -> Survey:
     known = recorded(RESULTS)
     found = Survey(consistent(known, is_planned))
@@ -72,7 +76,7 @@ def survey(is_planned: Callable[[Fingerprint], bool], is_result: Callable[[str],
             found.foreign += [file] * is_result(file)
         elif record.sha256 not in (UNFINISHED, content_hash(file)):
             found.foreign.append(file)
-        elif file not in found.current:
+        elif file not in found.current or not all(map(is_whole, record.companions)):
             found.outdated.append(file)
     for file in files_in(DOWNLOADS):
         if (named := re.match(r"[0-9a-f]{64}", Path(file).name)) and named[0] != content_hash(file):

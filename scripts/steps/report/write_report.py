@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import msgspec
+
+from priorline.plan.figures import Gallery
 from priorline.plan.paths import VERSIONS
 from priorline.plan.report import Subject
 from priorline.report.analysis import analysis_page
@@ -13,8 +16,15 @@ from priorline.store.versions import read_manifest
 
 
 def main(
-    manifest: Path, tables: list[Path], figures: list[Path], work: list[Path], page: Path, subject: Subject
+    manifest: Path,
+    tables: list[Path],
+    gallery: Path,
+    figures: list[Path],
+    work: list[Path],
+    page: Path,
+    subject: Subject,
 ) -> None:
+    figures = [*map(Path, msgspec.json.decode(gallery.read_bytes(), type=Gallery).drawn), *figures]
     material = Material(subject, read_manifest(manifest), {path.name: path for path in tables + work}, figures)
     write_bytes(page, analysis_page(material).encode())
     version = VERSIONS / subject.name / material.manifest.id

@@ -22,6 +22,7 @@ def log_tail(y: Floats, at: Likelihood, upper: bool) -> Floats:
 FAMILY = replace(
     binomial.FAMILY,
     name="bernoulli",
+    spellings=(("bernoulli", "Bernoulli"),),
     support=Support.BINARY,
     notation="Bernoulli(μ)",
     meaning="μ is the probability of a 1.",

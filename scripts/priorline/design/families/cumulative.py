@@ -29,10 +29,11 @@ def log_density(y: Floats, at: Likelihood) -> Vector:
 
 FAMILY = categorical_family(
     name="cumulative",
+    spellings=(("cumulative", "cumulative ordinal"),),
     support=Support.ORDINAL,
     links=PROBABILITY_LINKS,
     arguments=(DISC,),
-    notation="Ordinal(thresholds, η)",
-    meaning="The link of P(y ≤ k) is threshold k minus η.",
+    notation="Ordinal(thresholds, η, disc)",
+    meaning="The link of P(y ≤ k) is disc × (threshold k − η).",
     log_density=log_density,
 )

@@ -20,6 +20,7 @@ def log_tail(y: Floats, at: Likelihood, upper: bool) -> Vector:
 
 FAMILY = Family(
     name="gaussian",
+    spellings=(("gaussian", "Gaussian"),),
     support=Support.REAL,
     links=("identity",),
     arguments=(SIGMA,),

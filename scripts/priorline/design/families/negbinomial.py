@@ -41,6 +41,7 @@ def log_tail(y: Floats, at: Likelihood, upper: bool) -> Vector:
 
 FAMILY = Family(
     name="negbinomial",
+    spellings=(("negbinomial", "negative binomial"),),
     support=Support.COUNT,
     links=("log",),
     arguments=(replace(SHAPE, meaning="the shape, which is small where counts vary much"),),

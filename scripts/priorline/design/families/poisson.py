@@ -18,6 +18,7 @@ def draw(mean: Floats, at: Likelihood, rng: np.random.Generator) -> Floats:
 
 FAMILY = Family(
     name="poisson",
+    spellings=(("poisson", "Poisson"),),
     support=Support.COUNT,
     links=("log",),
     notation="Poisson(μ)",

@@ -24,6 +24,7 @@ def log_density(y: Floats, at: Likelihood) -> Vector:
 
 FAMILY = Family(
     name="student",
+    spellings=(("student", "Student-t"),),
     support=Support.REAL,
     links=("identity",),
     arguments=(replace(SIGMA, meaning="the scale of the residuals"), NU),

@@ -35,6 +35,7 @@ def variance(at: Likelihood) -> Floats:
 
 FAMILY = Family(
     name="weibull",
+    spellings=(("weibull", "Weibull"),),
     support=Support.POSITIVE,
     links=("log",),
     arguments=(SHAPE,),

@@ -1,0 +1,48 @@
+"""What an analysis must have for a figure to show anything."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from priorline.design.support import Support
+from priorline.figures.results import Results
+
+
+@dataclass(frozen=True)
+class Need:
+    what: str  # It ends the sentence "This figure needs …".
+    met: Callable[[Results], bool]
+
+
+def of_formula(what: str, met: Callable[[Results], bool]) -> Need:
+    return Need(what, lambda results: results.has_model and met(results))
+
+
+def effects(what: str, *kinds: str) -> Need:
+    return of_formula(what, lambda results: bool(results.effects["kind"].isin(kinds).any()))
+
+
+def check(what: str, name: str, binary: bool = True) -> Need:
+    """That the check made its table. Without `binary`, also that the response has more than two values."""
+
+    def met(results: Results) -> bool:
+        two_valued = results.has_model and results.model.family.support is Support.BINARY
+        return (binary or not two_valued) and results.check_path(name).exists() and not results.check(name).empty
+
+    return Need(what, met)
+
+
+DRAWS = Need("draws", lambda results: True)
+FORMULA = Need("a formula", lambda results: results.has_model)
+COUNTS = of_formula("a formula for counts", lambda results: results.model.family.support is Support.COUNT)
+GROUPS = of_formula("a formula with a group-level term", lambda results: bool(results.model.recipe.groupings))
+RATIOS = effects("a predictor whose effect is a ratio, as under a log or logit link", "ratio")
+CHANGES = effects("a formula with a predictor", "marginal_effect", "contrast")
+CURVES = of_formula("a formula with a predictor", lambda results: not results.curves.empty)
+SHARES = effects("a group-level term whose share of the variance is defined", "variance_share")
+DISTRIBUTION = check("replicates of a response with more than two values", "distribution", binary=False)
+STATISTICS = check("a response whose spread the model fixes, such as a count", "statistics")
+EVENTS = check("a response of events or categories", "calibration")
+PIT = check("leave-one-out predictions of a response with more than two values", "loo_pit", binary=False)
+PARETO_K = check("each row's log-likelihood", "pareto_k")
+PRIOR_RANGES = check("a formula whose priors can be simulated", "prior_predictive")
+SENSITIVITY = check("a formula", "prior_sensitivity")
