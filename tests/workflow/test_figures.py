@@ -33,3 +33,10 @@ def test_figures_are_targets_and_their_settings_never_sample(project):
     with Image.open(figures / "trace.png") as image:
         assert image.width == 5 * 60
     assert posterior.stat().st_mtime_ns == sampled
+
+    assert not (figures / "totals.png").exists()
+    (figures / "lines.png").unlink()
+    refused = project.run(f"{FIGURES}/totals.png", check=False)
+    assert refused.returncode and "it needs a formula for counts" in refused.stdout
+    assert "Traceback" not in refused.stdout
+    assert (figures / "lines.png").exists()

@@ -54,9 +54,9 @@ def table():
 @pytest.fixture
 def analyse(tmp_path, table):
     def results(formula, family="gaussian", priors=None, frame=table, **settings):
-        design = build_design(formula, from_frame(frame), FAMILIES[family].support)
+        design = build_design(formula, from_frame(frame), FAMILIES[family], None)
         given = {key: parse_prior(text) for key, text in (priors or {}).items()}
-        model = build_model(design.recipe, design.rows, FAMILIES[family], None, given)
+        model = build_model(design.recipe, design.rows, given)
         model.save(tmp_path / "model.npz")
         design.frame.to_parquet(tmp_path / "table.parquet")
         draws = draw_prior(model, 200, seed=1).draws

@@ -4,62 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from priorline.design.families import FAMILIES
 from priorline.errors import UserError
 from priorline.figures import influence, misfit
 from priorline.figures.comparison import comparison, read_comparison
 from priorline.figures.sharing import save_all
-from priorline.plan.figures import Drawing, figure_names, has_predictors, has_ratios
-from priorline.plan.schema.config import Analysis
-from priorline.posterior.effects.marginal import ratio_name
-from support import make_model
-
-RESPONSES = {
-    "REAL": ["y", "log(time)"],
-    "POSITIVE": ["time"],
-    "UNIT": ["share"],
-    "COUNT": ["count"],
-    "BINARY": ["yes"],
-    "SUCCESSES": ["wins | trials(n)"],
-    "ORDINAL": ["grade"],
-}
+from priorline.plan.figures import Drawing
 
 
 def holding(table):
     return SimpleNamespace(check=lambda name: pd.DataFrame(table), settings=Drawing(), has_model=True)
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_ratios_are_listed_where_the_model_has_them(table, family):
-    for response in RESPONSES[FAMILIES[family].support.name]:
-        for link in (None, *FAMILIES[family].links):
-            analysis = Analysis(data="table", formula=f"{response} ~ x", family=family, link=link)
-            assert has_ratios(analysis) == bool(ratio_name(make_model(analysis.formula, table, family, link)))
-
-
-@pytest.mark.parametrize(
-    ("right", "expected"), [("1", False), ("0 + (1 | a/b)", False), ("x1", True), (".", True), ("(x | g)", True)]
-)
-def test_effects_need_a_predictor(right, expected):
-    assert has_predictors(Analysis(data="table", formula=f"y ~ {right}")) == expected
-
-
-@pytest.mark.parametrize(
-    ("formula", "family", "expected"),
-    [
-        ("y ~ x", "gaussian", {"distribution", "loo_pit"}),
-        ("y | se(hours) ~ x", "gaussian", {"distribution", "loo_pit", "statistics"}),
-        ("yes ~ x", "bernoulli", {"calibration"}),
-        ("wins | trials(n) ~ x", "binomial", {"distribution", "loo_pit", "statistics", "calibration"}),
-    ],
-)
-def test_checks_are_listed_where_they_apply(assessed, words, formula, family, expected):
-    listed = figure_names(Analysis(data="table", formula=formula, family=family))
-    assert {"distribution", "loo_pit", "statistics", "calibration"} & set(listed) == expected
-    results = assessed(formula, family)
-    for name in ("statistics", "calibration"):
-        assert results.check(name).empty == (name not in expected)
-        assert name not in expected or "simulated from the fit" in words(getattr(misfit, name)(results))
 
 
 def test_a_rootogram_takes_roots_and_marks_misfit():

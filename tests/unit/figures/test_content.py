@@ -9,6 +9,7 @@ from scipy import special
 
 from priorline.errors import UserError
 from priorline.figures.data import data, totals
+from priorline.figures.graph import arrange
 from priorline.figures.intervals import group_effects, intervals, like_sized
 from priorline.figures.lines import classical, confidence_band, lines
 from priorline.figures.trace import traced
@@ -105,6 +106,27 @@ def test_group_effects_keep_their_labels_when_sorted(analyse):
         name = f"r_g[{plot.facet.panels[panel].y[row]},{['Intercept', 'x'][panel]}]"
         assert results.summary.loc[name, ["median", "lower"]].tolist() == pytest.approx([median, lower])
     assert plot.data.groupby("panel")["x"].is_monotonic_increasing.all()
+
+
+def test_each_predictors_group_effects_get_their_own_panel(analyse):
+    results = analyse("bf(y ~ x + (x | p | g), sigma ~ (1 | p | g))")
+    plot = group_effects(results)
+    assert [panel.title for panel in plot.facet.panels] == ["g: Intercept", "g: x", "g: sigma_Intercept"]
+    for row, median in plot.data.query("panel == 2")[["y", "x"]].itertuples(index=False):
+        name = f"r_g__sigma[{plot.facet.panels[2].y[row]},Intercept]"
+        assert results.summary.at[name, "median"] == pytest.approx(median)
+
+
+def test_the_graph_has_every_predictor_and_parameter(analyse):
+    model = analyse("bf(y ~ x + (1 | p | g), sigma ~ site + (1 | p | g), nu = 4)", "student").model
+    lines = [line for box in arrange(model)[0] for line in box.text.splitlines()]
+    assert {"μ ~ 1 + x + r_g", "StudentT(nu, μ, sigma), nu = 4", *(p.name for p in model.parameters())} <= set(lines)
+    assert "log(sigma) ~ 1 + site + r_g__sigma" in " ".join(lines)
+
+
+def test_the_band_says_what_it_takes_as_known(analyse):
+    assert "taking sigma as known" in caption(classical(analyse("time ~ x", "lognormal")))
+    assert "as known" not in caption(classical(analyse("y ~ x")))
 
 
 def test_a_missing_classical_fit_is_explained(analyse):

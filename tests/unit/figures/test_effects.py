@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
-import pytest
 
 from invented import TABLE, invented_fit
 from priorline.figures import effects as figures
+from priorline.figures.results import read_effects
 from priorline.posterior.effects.curves import effect_curves
 from priorline.posterior.effects.marginal import marginal_effects
 from priorline.posterior.effects.record import effects_table
@@ -16,7 +16,7 @@ ODD = ["=SUM(A1)", "None", "$x_1$"]
 def tables(folder, fit, frame=TABLE):
     write_csv(folder / "effects.csv", effects_table(marginal_effects(fit, frame) + variance_shares(fit), 0.9))
     write_csv(folder / "curves.csv", effect_curves(fit, frame, 0.9))
-    return figures.read_effects(folder / "effects.csv"), figures.read_effects(folder / "curves.csv")
+    return read_effects(folder / "effects.csv"), read_effects(folder / "curves.csv")
 
 
 def test_levels_stay_text_in_the_file_and_in_the_figures(tmp_path, words):
@@ -33,12 +33,6 @@ def test_ordinal_figures_name_the_categories(tmp_path, words):
     effects, curves = tables(tmp_path, invented_fit("grade ~ x", "cumulative"))
     assert "x: per unit, category 4" in words(figures.marginal_effects(effects, 7, 0.9))
     assert "Probability of each" in words(figures.curves(curves, 7, 0.9))
-
-
-@pytest.mark.parametrize("name", ["ratios", "marginal_effects", "variance_shares", "curves"])
-def test_a_figure_with_nothing_to_show_says_why(tmp_path, words, name):
-    effects, curves = tables(tmp_path, invented_fit("real ~ 1", b=None))
-    assert "This model" in words(getattr(figures, name)(curves if name == "curves" else effects, 7, 0.9))
 
 
 def test_absurd_draws_are_drawn(tmp_path, words):

@@ -4,59 +4,70 @@ from matplotlib.text import Text
 from PIL import Image, ImageSequence
 
 from priorline.design.families import FAMILIES
-from priorline.design.support import Support
 from priorline.errors import UserError
 from priorline.figures.registry import FIGURES
 from priorline.figures.results import Results
 from priorline.figures.saving import Animation, drawn
-from priorline.plan.figures import ANIMATED, APPLIES, figure_names, file_name
-from priorline.plan.schema.config import Analysis
+from priorline.plan.figures import ANIMATED, FILES, NAMES
 from priorline.posterior.summary import summarise
 from priorline.store.draws import Draws, Variable, write_draws
 from priorline.store.files import write_csv
 
+RESPONSES = {"REAL": "y", "POSITIVE": "time", "UNIT": "share", "COUNT": "count", "BINARY": "yes"}
+RESPONSES |= {"SUCCESSES": "wins | trials(n)", "ORDINAL": "grade"}
+OF_SOME = {"totals", "group_effects", "variance_shares", "ratios", "marginal_effects", "curves"}
+OF_SOME |= {"distribution", "loo_pit", "statistics", "calibration"}
 
-def names(formula, family="gaussian"):
-    return figure_names(Analysis(data="table", formula=formula, family=family))
+
+def names(results):
+    return [name for name, figure in FIGURES.items() if not figure.lacks(results)]
 
 
 def test_the_plan_and_the_registry_agree(assessed):
-    assert list(FIGURES) == list(APPLIES)
+    assert tuple(FIGURES) == NAMES
     results = assessed("y ~ x")
-    assert tuple(name for name in names("y ~ x") if isinstance(FIGURES[name].draw(results), Animation)) == ANIMATED
-    for name, family in FAMILIES.items():
-        assert ("totals" in names("y ~ x", name)) == (family.support is Support.COUNT)
+    assert tuple(name for name in names(results) if isinstance(FIGURES[name].draw(results), Animation)) == ANIMATED
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "expected"),
+    [
+        ("y ~ x", "gaussian", "marginal_effects curves distribution loo_pit"),
+        ("y | se(hours) ~ (1 | g)", "gaussian", "group_effects variance_shares distribution loo_pit statistics"),
+        ("count ~ 1 + offset(log(hours))", "poisson", "totals distribution loo_pit statistics"),
+        ("yes ~ I(x > 0 | dose > 2)", "bernoulli", "ratios marginal_effects curves calibration"),
+        ("wins | trials(n) ~ 1", "binomial", "distribution loo_pit statistics calibration"),
+    ],
+)
+def test_a_figure_with_nothing_to_show_is_left_out(assessed, formula, family, expected):
+    results = assessed(formula, family)
+    assert set(names(results)) == set(NAMES) - OF_SOME | set(expected.split())
+    for name in OF_SOME.difference(expected.split()):
+        with pytest.raises(UserError, match="does not apply to this analysis: it needs"):
+            FIGURES[name].plot(results)
 
 
 @pytest.mark.parametrize(
     ("formula", "family"),
     [
-        ("count ~ x + site + offset(log(hours))", "zero_inflated_negbinomial"),
+        ("bf(count ~ x + offset(log(hours)), zi ~ site)", "zero_inflated_negbinomial"),
         ("time | cens(side) ~ 1", "weibull"),
-        ("grade ~ x + (x | g)", "cumulative"),
+        ("bf(grade ~ x + (x | p | g), disc ~ 0 + dose + (1 | p | g))", "cumulative"),
         ("y | se(hours) ~ 0 + (1 | g)", "gaussian"),
     ],
 )
 def test_every_figure_is_drawn(assessed, tmp_path, formula, family):
     results = assessed(formula, family)
-    for name in names(formula, family):
-        FIGURES[name].save(results, tmp_path / file_name(name))
-        with Image.open(tmp_path / file_name(name)) as image:
+    for name in names(results):
+        FIGURES[name].save(results, tmp_path / FILES[name])
+        with Image.open(tmp_path / FILES[name]) as image:
             assert image.width == 7 * 50
             assert np.ptp(np.asarray(image.convert("L"))) > 100
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_has_lines_and_predictions(analyse, layer, family):
-    response = {
-        Support.REAL: "y",
-        Support.POSITIVE: "time",
-        Support.UNIT: "share",
-        Support.COUNT: "count",
-        Support.BINARY: "yes",
-        Support.SUCCESSES: "wins | trials(n)",
-        Support.ORDINAL: "grade",
-    }[FAMILIES[family].support]
+    response = RESPONSES[FAMILIES[family].support.name]
     results = analyse(f"{response} ~ x + factor(dose)", family)
     assert np.isfinite(layer(FIGURES["lines"].plot(results), "geom_curves")["y"]).all()
     assert np.isfinite(FIGURES["prior_predictive"].draw(results).moving().data["y"]).all()
@@ -98,10 +109,11 @@ def test_draws_alone_have_traces_and_intervals(tmp_path):
             "fixed": Variable(np.ones((2, 50)), {}, ["fixed"]),
         }
     )
-    write_draws(tmp_path / "posterior.nc", draws)
-    write_csv(tmp_path / "summary.csv", summarise(draws, 0.95))
-    results = Results(tmp_path, None)
-    for name in figure_names(Analysis(stan="schools.stan")):
+    write_draws(tmp_path / "results/analyses/own/posterior.nc", draws)
+    write_csv(tmp_path / "results/analyses/own/summary.csv", summarise(draws, 0.95))
+    results = Results(tmp_path / "results/analyses/own", None)
+    assert names(results) == ["intervals", "trace"]
+    for name in names(results):
         with drawn(FIGURES[name].plot(results), 50) as figure:
             assert any(text.get_text().startswith("tau") for text in figure.findobj(Text))
     with pytest.raises(UserError, match="needs a formula"):

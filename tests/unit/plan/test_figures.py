@@ -1,7 +1,7 @@
 import pytest
 
 from priorline.errors import UserError
-from priorline.plan.figures import drawing, figure_sets, has_groups
+from priorline.plan.figures import drawing
 from priorline.plan.loading import convert
 from priorline.plan.project import Plan
 from priorline.plan.schema.config import Analysis, Config
@@ -14,31 +14,10 @@ def plan(shared=None, **analyses):
     return Plan(Config(datasets={"table": Dataset(path="table.csv")}, analyses=full, figures=shared or Figures()))
 
 
-@pytest.mark.parametrize(
-    ("formula", "expected"),
-    [
-        ("y ~ x + (1 | g)", True),
-        ("y ~ (log(x) || factor(g))", True),
-        ("y ~ (1|`a (b)`)", True),
-        ("y | trials(n) ~ x", False),
-        ("y ~ I(a | b) + `c|d`", False),
-        ("y ~ I((a > 1) | (b > 1))", False),
-        ('y ~ I(a == "|")', False),
-    ],
-)
-def test_group_terms_are_seen_in_the_formula(formula, expected):
-    assert has_groups(Analysis(data="table", formula=formula)) == expected
-
-
 def test_an_analysis_inherits_each_setting_that_it_leaves_out():
     shared = Figures(dpi=300, width=5, parameters=["sigma"], predictors=["x"])
     own = drawing(plan(shared, a={"figures": Figures(width=4, parameters=["b"])}), "a")
     assert (own.dpi, own.width, own.parameters, own.lines, own.inherited) == (300, 4, ("b",), 50, ("predictors",))
-
-
-def test_analyses_with_the_same_figures_share_a_rule():
-    sets = figure_sets(plan(a={}, b={"family": "poisson"}, c={"family": "student"}))
-    assert {one.rule: one.analyses for one in sets} == {"draw_figures_1": ["a", "c"], "draw_figures_2": ["b"]}
 
 
 def test_lists_are_read_from_the_config():

@@ -5,7 +5,6 @@ import pytest
 
 from priorline.errors import UserError
 from priorline.plan.digests import digest, stan_sources
-from priorline.plan.figures import figure_names
 from priorline.plan.loading import convert
 from priorline.plan.programs import per_row_outputs, stored_layout
 from priorline.plan.project import Plan
@@ -82,8 +81,8 @@ def test_outputs_are_found_in_the_text(write, code, expected):
 
 def test_figures_follow_what_is_stored(write):
     write("a.stan", "generated quantities { real log_lik, y_rep; }")
-    assert "loo_pit" in figure_names(Analysis(stan="a.stan", keep=["mu"]))
-    assert figure_names(Analysis(stan="a.stan", omit=["y_rep"])) == ["intervals", "pareto_k", "trace"]
+    assert per_row_outputs(Analysis(stan="a.stan", keep=["mu"])) == {"log_lik", "y_rep"}
+    assert per_row_outputs(Analysis(stan="a.stan", omit=["y_rep"])) == {"log_lik"}
 
 
 def test_includes_are_followed_wherever_they_stand(write):

@@ -78,9 +78,9 @@ def table():
 @pytest.fixture
 def material(tmp_path, table):
     def make(formula, family="gaussian", priors=None, frame=table, checks=(PASSED,), new=None):
-        design = build_design(formula, from_frame(frame), FAMILIES[family].support)
+        design = build_design(formula, from_frame(frame), FAMILIES[family], None)
         given = {key: parse_prior(text) for key, text in (priors or {}).items()}
-        model = build_model(design.recipe, design.rows, FAMILIES[family], None, given)
+        model = build_model(design.recipe, design.rows, given)
         fit = draw_prior(model, 100, seed=1)
         values = np.stack([draws.ravel() for draws in fit.draws.named.values()])
         lower, median, upper = np.quantile(values, [0.05, 0.5, 0.95], axis=1)

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from msgspec import structs
 
-from priorline.design.families import FAMILIES
 from priorline.figures.registry import FIGURES, Figure
 from priorline.plan.report import Source
 from priorline.plan.schema.dataset import Dataset
@@ -27,11 +26,11 @@ LIKELIHOODS = {
     "zero_inflated_negbinomial": ("count", "counti ∼ 0 with probability zi, else NegBinomial(μi, shape)", "log(μi)"),
     "bernoulli": ("yes", "yesi ∼ Bernoulli(μi)", "logit(μi)"),
     "binomial": ("wins | trials(n)", "winsi ∼ Binomial(trialsi, μi)", "logit(μi)"),
-    "cumulative": ("grade", "logit P(gradei ≤ k) = b_Intercept[k] − ηi", "ηi"),
+    "cumulative": ("grade", "gradei ∼ Ordinal(thresholds, ηi, disc)", "ηi"),
 }
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", LIKELIHOODS)
 def test_every_family_has_its_equations_priors_and_predictions(material, read, table, family):
     response, likelihood, left = LIKELIHOODS[family]
     made = material(f"{response} ~ x + (1 | g)", family, new=table[:2])
@@ -79,6 +78,39 @@ def test_group_terms_offsets_and_censoring_are_spelt_out(material, read):
     assert "by site, with uncorrelated" in paragraph
     assert "20 right-censored and 10 left-censored" in paragraph
     assert "There is no classical fit" in texts("#estimates p")[0]
+
+
+def test_each_parameter_with_a_formula_has_its_equation(material, read):
+    texts = read(material("bf(y ~ x + (1 | p | g), sigma ~ hours + (1 | p | g), nu = 4)", "student"))
+    assert texts("#model .math") == [
+        "yi ∼ StudentT(nu, μi, sigmai)",
+        "μi = b_Intercept + b_x · xi + r_g[gi, Intercept]",
+        "log(sigmai) = b_sigma_Intercept + b_sigma_hours · hoursi + r_g__sigma[gi, Intercept]",
+        "(r_g[j, Intercept], r_g__sigma[j, Intercept]) ∼ MultiNormal(0, S cor_g S), "
+        "with S = diag(sd_g__Intercept, sd_g__sigma_Intercept)",
+        "Intercept = b_Intercept + Σc bc · mean(xc)",
+        "Intercept_sigma = b_sigma_Intercept + Σc b_sigmac · mean(xc)",
+    ]
+    assert "fixed at 4." in texts("#model .note")[0]
+    assert "sigma_Intercept by g" in texts("#estimates .columns th")
+    assert "predictor of sigma" in texts("#data td")
+    paragraph = texts("#paragraph")[0]
+    for words in ("Student-t regression", "on the log scale", "We fixed nu", "the intercept for sigma vary by g"):
+        assert words in paragraph
+
+
+def test_a_survival_status_marks_the_events(material, read, table):
+    texts = read(material("Surv(time, died) ~ x", "weibull", frame=table.assign(died=np.resize([1, 1, 0], 60))))
+    assert texts("#data td")[2:4] == ["event status", "0 (20), 1 (40)"]
+    assert all(words in texts("#data li")[0] for words in ("40 observed", "20 right-censored", "marks the events"))
+
+
+def test_several_modes_are_mentioned(material, read):
+    made = material("y ~ 1")
+    assert "modes" not in read(made)("body")[0]
+    sampling = made.manifest.sampling | {"modes": "70.00%, 30.00%"}
+    texts = read(made, manifest=structs.replace(made.manifest, sampling=sampling))
+    assert all("70.00%, 30.00%" in texts(place)[0] for place in ("#checks", "#paragraph"))
 
 
 def test_the_classical_estimate_stands_beside_the_posterior(material, read, table):
