@@ -79,7 +79,7 @@ def test_outputs_are_found_in_the_text(write, code, expected):
     assert per_row_outputs(Analysis(stan=str(write("a.stan", code)))) == expected
 
 
-def test_figures_follow_what_is_stored(write):
+def test_outputs_follow_what_is_stored(write):
     write("a.stan", "generated quantities { real log_lik, y_rep; }")
     assert per_row_outputs(Analysis(stan="a.stan", keep=["mu"])) == {"log_lik", "y_rep"}
     assert per_row_outputs(Analysis(stan="a.stan", omit=["y_rep"])) == {"log_lik"}
