@@ -144,7 +144,7 @@ def quantity_note(model: Model) -> str:
     first = (p.name.partition("[")[0] for p in model.parameters("intercept", "threshold") if p.column in sloped)
     names = list(dict.fromkeys(first))
     centred, raw = ([name for name in names if name.startswith("b_") == reported] for reported in (False, True))
-    for chosen, where in ((centred, "their means, unlike b_Intercept in the summary"), (raw, "zero")):
+    for chosen, where in ((centred, "their means, whereas the summary has them at zero"), (raw, "zero")):
         if chosen:
             notes.append(f"{listing(chosen)} {'are' if chosen[1:] else 'is'} taken with all predictors at {where}.")
     return " ".join(notes)

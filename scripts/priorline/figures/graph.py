@@ -112,7 +112,7 @@ def arrange(model: Model) -> tuple[list[Box], list[list[Point]]]:
         top = bottom() + 2.5 * GAP
         law = "Normal(0, sd, cor)" if matrices else "Normal(0, sd)"
         variables = ", ".join(effects_name(grouping, prefix) for prefix in dict.fromkeys(grouping.prefixes))
-        effects = box([f"{variables}, {len(grouping.levels):,} levels", f"from {law}"], PARAMETERS, top, POSTERIOR)
+        effects = box([variables, f"{len(grouping.levels):,} levels", f"from {law}"], PARAMETERS, top, POSTERIOR)
         boxes.append(effects)
         x = PARAMETERS[1] + 0.12
         turn = [(x, top - 1.5 * GAP), (effects.x, top - 1.5 * GAP), (effects.x, top)]

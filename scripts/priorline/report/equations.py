@@ -90,6 +90,7 @@ def linear_predictor(recipe: Recipe, response: Response, predictor: Predictor) -
     terms += [datum(offset) for offset in predictor.offsets]
     remarks += [f"The offset, {' + '.join(predictor.offsets)}, has no coefficient."] * bool(predictor.offsets)
     link, name = subject(response, predictor)
+    remarks += ["logm1(x) is log(x − 1)."] * (link == "logm1")
     left = Markup("{}({})").format(link, symbol(name, "i")) if link else symbol(name, "i")
     spans = (Markup('<span class="term">{}{}</span>').format("+ " * bool(i), term) for i, term in enumerate(terms))
     return Equation(left, "=", Markup(" ").join(spans) or Markup("0"), " ".join(remarks))
