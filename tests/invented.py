@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from priorline.design.families import FAMILIES
 from priorline.design.tables.dataset import from_frame
 from priorline.posterior.prior import draw_prior
 from support import make_model
@@ -23,8 +22,12 @@ TABLE = typed(pd.read_csv(Path(__file__).parent / "unit/posterior/classical/simu
 
 
 def invented_fit(formula, family="gaussian", link=None, frame=TABLE, draws=400, **priors):
+    model = make_model(formula, frame, family, link)
+    response, unknowns = model.response, model.response.unknowns
     given = {"b": "normal(0.3, 0.1)", "b_Intercept": "normal(0, 1)" if family == "cumulative" else "normal(0.2, 0.1)"}
-    given |= {name: NARROW[name] for name in FAMILIES[family].auxiliary if name in NARROW}
+    given |= {name: NARROW[name] for name in unknowns if name in NARROW}
+    for name in (predictor.parameter for predictor in response.predictors[1:]):
+        given |= {slot: "normal(0.2, 0.05)" for slot in model.coefficients if slot.startswith(f"b_{name}_")}
     given |= {"sd": "gamma(20, 20)"} if "| g" in formula else {}
     chosen = {key: prior for key, prior in (given | priors).items() if prior}
     return draw_prior(make_model(formula, frame, family, link, chosen), draws, seed=1)

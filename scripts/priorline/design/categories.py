@@ -36,6 +36,7 @@ def categorical_family(**fields: Any) -> Family:
     return Family(
         log_tail=log_tail,
         mean=lambda at: probabilities(at) @ numbers(at),
+        probabilities=probabilities,
         variance=variance,
         simulate=simulate,
         response_terms=("weights",),

@@ -65,6 +65,8 @@ class Family:
     log_density: Callable[[Floats, "Likelihood"], Vector]
     log_tail: Callable[[Floats, "Likelihood", bool], Vector]  # log P(Y > y) if true, and else log P(Y ≤ y).
     mean: Callable[["Likelihood"], Floats] = lambda at: at.mu
+    # Of each category, along a new last axis. Effects and predictions then give these in place of the mean.
+    probabilities: Callable[["Likelihood"], Floats] | None = None
     variance: Callable[["Likelihood"], Floats]
     simulate: Callable[["Likelihood", np.random.Generator], Floats]  # Of the shape `at.shape`.
     response_terms: tuple[str, ...] = ("weights", "cens")

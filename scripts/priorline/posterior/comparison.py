@@ -172,4 +172,4 @@ def caution(member: Member, refittable: bool) -> str:
         fit = "the fit to some folds" if member.kfold else "its fit"
         return f"{start} {fit} did not converge. Raise `sampler.draws`, and see its checks."
     refit = f" Set {kfold_edit(member.loo, member.name)} to refit instead." * refittable
-    return f"{start} Pareto k is high in {counted(len(member.loo.high), 'row')}, which tends to flatter it.{refit}"
+    return f"{start} Pareto k is high in {counted(len(member.loo.high), 'row')}, so it is probably too high.{refit}"

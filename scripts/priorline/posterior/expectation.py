@@ -1,111 +1,190 @@
-"""The expected response in given groups, or averaged over the distribution of groups."""
+"""The expected response, or a parameter with a formula: in given groups, or averaged over their distribution."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from msgspec import structs
-from scipy import special
+import scipy
 
 from priorline.design.language.parser import parse
-from priorline.design.links import Link
+from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.matrix import apply_recipe
 from priorline.design.model import Model
-from priorline.design.recipe import Recipe
-from priorline.design.rows import Floats, Rows
+from priorline.design.parameters import Named
+from priorline.design.recipe import Predictor, Recipe
+from priorline.design.rows import Floats, Ints, Rows
 from priorline.design.support import Support
 from priorline.design.tables.dataset import Table
 from priorline.posterior.fit import BLOCK_CELLS, Fit
+from priorline.posterior.population import REACH, group_covariance, normal_mean, square_root
 
-# "known" and "zero" are as in Fit. "population" integrates the effects out.
+# "known" and "zero" are as in Fit. "population" integrates the group effects out.
 Scope = Literal["known", "zero", "population"]
+Etas = Mapping[str, Floats]  # draws × rows for each linear predictor, by its prefix
 LARGEST = 1e300  # Stands in for an overflow, which would make a quantile NaN.
+WIDEST_STEP = 1.5  # Of a quadrature, on the scale of a link.
+# A shortcut needs the outcome to follow a linear predictor t in one of these forms, given its value at t = 0.
+FORMS: dict[str, Callable[[float, Floats], Floats]] = {
+    "identity": lambda t, level: np.full_like(level, t),
+    "exponential": lambda t, level: level * np.exp(t),
+    "probit": lambda t, level: level * 2 * scipy.special.ndtr(t),
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What covariates act on. Its methods take any share of the fit's draws.
+
+    Which predictors move it, and in what form, is found by trial on the fitted rows, so no family has to say.
+    """
+
+    fit: Fit
+    of: Predictor | None = None  # The parameter's. None stands for the expected response.
+
+    @property
+    def parameter(self) -> str:
+        return self.of.parameter if self.of else ""
+
+    @property
+    def categories(self) -> list[str]:
+        """Labels for the last axis of its values."""
+        model = self.fit.model
+        return model.response.levels if model.family.probabilities and not self.of else [""]
+
+    @property
+    def unit(self) -> str:
+        return self.parameter or response_unit(self.fit.model)
+
+    def given(self, etas: Etas, values: Named, rows: Rows) -> Floats:
+        """draws × rows × categories: the parameter, the family's mean, or the probability of each category."""
+        with np.errstate(all="ignore"):
+            if self.of:
+                return np.minimum(self.of.link.inverse(etas[self.of.prefix]), LARGEST)[..., None]
+            at = self.fit.model.likelihood(etas, values, rows)
+            return at.family.probabilities(at) if at.family.probabilities else np.minimum(at.mean(), LARGEST)[..., None]
+
+    def at(self, fit: Fit, rows: Rows, scope: Scope) -> Floats:
+        return self.around(fit, linear_predictors(fit, rows, scope), rows, scope)
+
+    def around(self, fit: Fit, etas: Etas, rows: Rows, scope: Scope) -> Floats:
+        """`given`, averaged over the shifts that new groups add to `etas` if the scope is their population."""
+        if scope != "population" or not (prefixes := [predictor.prefix for predictor in self.varying]):
+            return self.given(etas, fit.values, rows)
+        covariance, moved, left = group_covariance(fit, rows, prefixes), dict(etas), []
+        for i, prefix in enumerate(prefixes):
+            if self.forms[prefix] == "exponential":  # E[exp(u) g(v)] = exp(var u / 2) E[g(v + cov(u, v))]
+                moved[prefix] = moved[prefix] + covariance[..., i, i] / 2
+                for j in (*left, *range(i + 1, len(prefixes))):
+                    moved[prefixes[j]] = moved[prefixes[j]] + covariance[..., i, j]
+            else:
+                left.append(i)
+        if len(left) == 1 and self.forms[last := prefixes[i := left[0]]] == "probit":
+            moved[last], left = moved[last] / np.sqrt(1 + covariance[..., i, i]), []
+        if not left:
+            return self.given(moved, fit.values, rows)
+
+        def shifted(draws: Ints | slice, shift: Floats) -> Floats:
+            own = {prefix: eta[draws] for prefix, eta in moved.items()}
+            own |= {prefixes[i]: own[prefixes[i]] + shift[..., k] for k, i in enumerate(left)}
+            return self.given(own, replace(fit.values, vector=fit.values.vector[draws]), rows)
+
+        root, links = square_root(covariance[..., left, :][..., left]), [self.varying[i].link.name for i in left]
+        widest = np.array([np.inf if link == "identity" else WIDEST_STEP for link in links])
+        # Growth like exp(shift) moves the integrand's peak out by one sd of the shift.
+        growing = np.array([link not in PROBABILITY_LINKS and not self.bounded for link in links])
+        with np.errstate(all="ignore"):
+            further = np.fmin(np.linalg.norm(root, axis=-1)[..., growing].max(initial=0), REACH)
+            return np.minimum(normal_mean(shifted, root, widest, REACH + 2 * np.ceil(further / 2)), LARGEST)
+
+    @cached_property
+    def trial(self) -> Callable[[Mapping[str, float]], Floats]:
+        """Its values in one draw and the fitted rows, with some linear predictors set to a number."""
+        one, rows = self.fit.thinned(1), self.fit.model.rows
+        etas = one.linear_predictors(rows)
+        return lambda held: self.given(
+            etas | {prefix: np.full((1, len(rows)), t) for prefix, t in held.items()}, one.values, rows
+        )
+
+    @cached_property
+    def predictors(self) -> list[Predictor]:
+        """Those that move it."""
+        every = [self.of] if self.of else self.fit.model.recipe.predictors
+        if len(every) == 1:
+            return every
+        usual = self.trial({})
+        return [p for p in every if not np.array_equal(self.trial({p.prefix: np.nan}), usual, equal_nan=True)]
+
+    @cached_property
+    def forms(self) -> dict[str, str]:
+        """By prefix, the key in FORMS that holds for each of its predictors, or else nothing."""
+
+        def form(prefix: str) -> str:
+            level, far = self.trial({prefix: 0.0}), 1e3 * (1 + np.abs(self.fit.model.rows.y).max())
+            for name, curve in FORMS.items():
+                points = (1.0, -far, far) if name == "identity" else (1.0, -30.0, 30.0)
+                if all(np.allclose(self.trial({prefix: t}), curve(t, level), 1e-9, 0) for t in points):
+                    return name
+            return ""
+
+        return {p.prefix: "" if self.categories[1:] else form(p.prefix) for p in self.predictors}
+
+    @cached_property
+    def linear(self) -> bool:
+        """Whether it is one linear predictor itself."""
+        return list(self.forms.values()) == ["identity"]
+
+    @cached_property
+    def varying(self) -> list[Predictor]:
+        """The predictors whose group effects change its mean."""
+        grouped = {prefix for grouping in self.fit.model.recipe.groupings for prefix in grouping.prefixes}
+        return [p for p in self.predictors if p.prefix in grouped and not self.linear]
+
+    @property
+    def bounded(self) -> bool:
+        """Whether it is a probability or a share, in one trial."""
+        return bool(self.categories[1:]) or (self.of or self.fit.model.response.mean).link.name in PROBABILITY_LINKS
+
+    @cached_property
+    def reads(self) -> set[str]:
+        """The table's columns that can change it, other than the groupings."""
+        offsets = {name for p in self.predictors for offset in p.offsets for name in parse(offset).names()}
+        return offsets | {name for predictor in self.predictors for name in predictor.reads}
+
+    def slices(self, fit: Fit, count: int) -> Iterator[slice]:
+        """Blocks of rows whose values are few."""
+        step = max(1, BLOCK_CELLS // (len(fit) * len(self.categories) * len(fit.model.recipe.predictors)))
+        return (slice(start, start + step) for start in range(0, count, step))
+
+    def summary(self, rows: Rows, scope: Scope, interval: float) -> Floats:
+        """The median and both ends of the interval: 3 × rows × categories."""
+        blocks = self.slices(self.fit, len(rows))
+        return np.concatenate([quantiles(self.at(self.fit, rows[b], scope), interval) for b in blocks], axis=1)
+
+
+def outcomes(fit: Fit) -> list[Outcome]:
+    """The expected response, and then each other parameter that has a formula."""
+    return [Outcome(fit), *(Outcome(fit, p) for p in fit.model.recipe.predictors if not p.is_mean)]
+
+
+def linear_predictors(fit: Fit, rows: Rows, scope: Scope) -> dict[str, Floats]:
+    return fit.linear_predictors(rows, "known" if scope == "known" else "zero")
 
 
 def predictor_rows(recipe: Recipe, table: Table) -> Rows:
-    """Rows from the right side of the formula alone, so with one trial each."""
-    right = parse(recipe.formula).children[1]
-    return apply_recipe(structs.replace(recipe, formula=f"`.response` ~ {right}"), table, response=False)
-
-
-def categories(model: Model) -> list[str]:
-    """Labels for the last axis of `expected`."""
-    return model.recipe.response_levels if model.ordinal else [""]
+    """Rows from the right sides of the formula alone, so with one trial each."""
+    return apply_recipe(recipe, table, response=False, known=())
 
 
 def response_unit(model: Model) -> str:
-    """What `expected` measures."""
-    response, levels = model.recipe.response, model.recipe.response_levels
+    """What the expected response of one trial measures."""
+    response, levels = model.response.name, model.response.levels
     if model.family.support is Support.BINARY:
         return f"probability of {response} = {levels[1] if levels else 1}"
     if model.family.support is Support.SUCCESSES:
         return f"probability of {response} in one trial"
-    return f"probability of each category of {response}" if model.ordinal else response
-
-
-def slices(fit: Fit, count: int) -> Iterator[slice]:
-    """Blocks of rows whose `expected` is small."""
-    step = max(1, BLOCK_CELLS // (len(fit) * len(categories(fit.model))))
-    return (slice(start, start + step) for start in range(0, count, step))
-
-
-def expected(fit: Fit, rows: Rows, scope: Scope) -> Floats:
-    """draws × rows × categories: the mean, the probability in one trial, or that of each ordinal category."""
-    return mean_response(fit, predictor_in(fit, rows, scope), spread_of_groups(fit, rows, scope))
-
-
-def predictor_in(fit: Fit, rows: Rows, scope: Scope) -> Floats:
-    return fit.linear_predictor(rows, "known" if scope == "known" else "zero")
-
-
-def spread_of_groups(fit: Fit, rows: Rows, scope: Scope) -> Floats | None:
-    """The variance of the effects that `scope` integrates out, if there are any."""
-    return group_variance(fit, rows) if scope == "population" and rows.groups else None
-
-
-def mean_response(fit: Fit, eta: Floats, variance: Floats | None) -> Floats:
-    """`expected`, for a linear predictor that is Normal(eta, variance). It may overwrite `eta`."""
-    model, link = fit.model, fit.model.link
-    if model.ordinal:
-        spread = None if variance is None else variance[..., None]
-        below = mean_probability(link, fit.auxiliary["thresholds"] - eta[..., None], spread)
-        return np.diff(below, prepend=0, append=1)
-    if link.name == "identity" and not model.family.logs_response:
-        return eta[..., None]
-    if link.name in ("log", "identity"):
-        eta += 0 if variance is None else variance / 2
-        eta += fit.auxiliary["sigma"] ** 2 / 2 if model.family.logs_response else 0
-        return (np.exp(np.minimum(eta, np.log(LARGEST))) * (1 - fit.auxiliary.get("zi", 0)))[..., None]
-    return mean_probability(link, eta, variance)[..., None]
-
-
-def group_variance(fit: Fit, rows: Rows) -> Floats:
-    """draws × rows: the variance that new groups add to the linear predictor."""
-    total = np.zeros((len(fit), len(rows)))
-    for factor, group in zip(fit.covariance_factors, rows.groups, strict=True):
-        for column in np.moveaxis(factor, 2, 0):
-            total += (column @ group.z.T) ** 2
-    return total
-
-
-def mean_probability(link: Link, eta: Floats, variance: Floats | None) -> Floats:
-    """The mean of the inverse link over Normal(eta, variance)."""
-    with np.errstate(over="ignore"):
-        if variance is None:
-            return link.inverse(eta)
-        if link.name == "probit":
-            return special.ndtr(eta / np.sqrt(1 + variance))
-        # The trapezoid rule converges geometrically once its step is within the link's own scale, so a wide
-        # spread gets more nodes. Gauss-Hermite nodes are too far apart there.
-        sd, mean = np.broadcast_to(np.sqrt(variance), eta.shape), np.empty_like(eta)
-        halvings = np.ceil(np.log2(np.clip(sd / (1.5 if link.name == "logit" else 0.6), 1, 64))).astype(int)
-        for count in range(halvings.max() + 1):
-            chosen, nodes = halvings == count, np.linspace(-6, 6, 12 * 2**count + 1)
-            centre, spread = eta[chosen], sd[chosen]
-            weights = special.softmax(-(nodes**2) / 2)
-            mean[chosen] = sum(w * link.inverse(centre + node * spread) for node, w in zip(nodes, weights, strict=True))
-        return mean
+    return f"probability of each category of {response}" if model.family.probabilities else response
 
 
 def with_levels(rows: Rows, levels: list[np.ndarray]) -> Rows:

@@ -4,14 +4,15 @@ A drawn effect seldom lands where a precise row needs it, and importance samplin
 to the row. Both are mended by p(y | the other parameters) = ∫ p(y | effect) p(effect | the other rows) d effect.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from priorline.design.rows import Floats, Ints, Membership, Rows
-from priorline.posterior.expectation import group_variance
 from priorline.posterior.fit import Fit
+from priorline.posterior.population import group_covariance, square_root
 from priorline.posterior.quadrature import integrate_normal
 
 BLOCK_CELLS = 20_000  # draws × rows. A block is refined until its hardest row is done, so it is small.
@@ -37,22 +38,36 @@ def only(rows: Rows, kept: np.ndarray) -> Rows:
     return replace(rows, groups=tuple(Membership(g.level * keep, g.z * keep[:, None]) for g, keep in pairs))
 
 
-def shifted(fit: Fit, rows: Rows, kept: np.ndarray) -> Callable[[Floats], Floats]:
-    """The rows' log-likelihood, as a function of what is added to the linear predictor with the `kept` effects."""
-    likelihood = fit.likelihood(only(rows, kept))
-    return lambda shift: replace(likelihood, eta=likelihood.eta + shift).pointwise()
+def reached(fit: Fit, chosen: np.ndarray) -> list[str]:
+    """The prefixes of the predictors that the `chosen` groupings add to."""
+    groupings = compress(fit.model.recipe.groupings, chosen)
+    return list(dict.fromkeys(prefix for grouping in groupings for prefix in grouping.prefixes))
+
+
+def shifted(fit: Fit, rows: Rows, kept: np.ndarray) -> Callable[[Iterable[tuple[str, Floats]]], Floats]:
+    """The rows' log-likelihood with the `kept` effects, as a function of shifts, each with its predictor's prefix."""
+    etas = fit.linear_predictors(only(rows, kept))
+
+    def log_likelihood(shifts: Iterable[tuple[str, Floats]]) -> Floats:
+        moved = dict(etas)
+        for prefix, shift in shifts:
+            moved[prefix] = moved[prefix] + shift
+        return fit.model.likelihood(moved, fit.values, rows).pointwise()
+
+    return log_likelihood
 
 
 def alone(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Block]:
     """For the rows at `places`, without the effects of levels that have no `others`.
 
-    Those effects add up to one normal shift, whatever the number of slopes and groupings.
+    Those effects add up to one normal shift of each predictor, whatever the number of slopes and groupings.
     """
 
     def block(part: Ints) -> Block:
         lone = others[:, part] == 0
-        log_density, sd = shifted(fit, rows[part], ~lone), np.sqrt(group_variance(fit, only(rows[part], lone)))
-        values, error = integrate_normal(lambda shift: log_density(shift[..., 0]), sd[..., None, None])
+        log_density, prefixes = shifted(fit, rows[part], ~lone), reached(fit, lone.any(axis=1))
+        root = square_root(group_covariance(fit, only(rows[part], lone), prefixes))
+        values, error = integrate_normal(lambda u: log_density(zip(prefixes, np.moveaxis(u, -1, 0), strict=True)), root)
         return part, values, error < LARGEST_ERROR
 
     step = max(1, BLOCK_CELLS // len(fit))
@@ -68,7 +83,8 @@ def in_company(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Blo
     if not sizes.size:
         return
     smallest, lone = sizes.argmin(axis=0), (others[:, places] == 0).any(axis=0)
-    dimensions = np.array([group.z.shape[1] for group in rows.groups])[smallest] + lone
+    dimensions = np.array([group.z.shape[1] for group in rows.groups])[smallest]
+    dimensions += lone * len(reached(fit, (others[:, places] == 0).any(axis=1)))
     cost = (sizes.min(axis=0) + 1) * 5.0 ** (dimensions - 1)
     chosen = (dimensions <= MOST_DIMENSIONS) & (cost <= MOST_NEIGHBOURS / 10)
     chosen &= np.cumsum(np.where(chosen, cost, 0)) <= MOST_NEIGHBOURS
@@ -89,17 +105,20 @@ def given_neighbours(fit: Fit, rows: Rows, lone: np.ndarray, g: int) -> tuple[Fl
     elsewhere, size = (np.arange(len(lone)) != g)[:, None], group.z.shape[1]
     of_neighbours, of_row = shifted(fit, neighbours, elsewhere), shifted(fit, rows, elsewhere & ~lone)
 
+    prefixes, own = fit.model.recipe.groupings[g].prefixes, reached(fit, lone.any(axis=1))
+
     def without_row(effects: Floats) -> Floats:
-        shift = np.einsum("src,rc->sr", np.repeat(effects[..., :size], counts, axis=1), neighbours.groups[g].z)
-        return np.add.reduceat(of_neighbours(shift), counts.cumsum() - counts, axis=1)
+        shifts = np.repeat(effects[..., :size], counts, axis=1) * neighbours.groups[g].z
+        values = of_neighbours(zip(prefixes, np.moveaxis(shifts, -1, 0), strict=True))
+        return np.add.reduceat(values, counts.cumsum() - counts, axis=1)
 
     def with_row(effects: Floats) -> Floats:
-        shift = np.einsum("src,rc->sr", effects[..., :size], group.z) + effects[..., size:].sum(axis=-1)
-        return without_row(effects) + of_row(shift)
+        shifts = effects * np.pad(group.z, [(0, 0), (0, len(own))], constant_values=1)
+        return without_row(effects) + of_row(zip(prefixes + own, np.moveaxis(shifts, -1, 0), strict=True))
 
-    root = np.zeros((len(fit), len(rows), *[size + lone.any()] * 2))
+    root = np.zeros((len(fit), len(rows), *[size + len(own)] * 2))
     root[..., :size, :size] = fit.covariance_factors[g][:, None]
-    root[..., size:, size:] = np.sqrt(group_variance(fit, only(rows, lone)))[..., None, None]
+    root[..., size:, size:] = square_root(group_covariance(fit, only(rows, lone), own))
     joint, joint_error = integrate_normal(with_row, root)
     rest, rest_error = integrate_normal(without_row, root[..., :size, :size])
     return joint - rest, joint_error + rest_error < LARGEST_ERROR

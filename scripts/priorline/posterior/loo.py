@@ -18,7 +18,7 @@ from priorline.store.files import atomic
 # In draws × rows. Past these, R² and the integrals use a share of the draws.
 R2_CELLS, INTEGRAL_CELLS, FEWEST_DRAWS = 20_000_000, 400_000, 400
 MOST_ROWS_NAMED = 100
-SWAY = 0.5  # A Pareto k, or a row's own p_loo, above which importance sampling may flatter it.
+SWAY = 0.5  # A Pareto k, or a row's own p_loo, above which importance sampling may overrate it.
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,7 @@ def cross_validate(fit: Fit, threads: int = 1) -> Loo:
     def score(start: int) -> tuple[tuple[Floats, Floats, Floats], Floats, Floats]:
         block = fit.likelihood(rows[start : start + step])
         values = block.pointwise()
-        fewer = {name: value[::stride] for name, value in block.auxiliary.items()}
-        sums = variance_sums(replace(block, eta=block.eta[::stride], auxiliary=fewer), centre)
+        sums = variance_sums(block.changed(lambda _, p: p.eta[::stride] if np.ndim(p.eta) > 1 else p.eta), centre)
         return leave_one_out(values), values.sum(axis=1), sums
 
     pointwise, total, sums = [], np.zeros(len(fit)), np.zeros((5, len(range(0, len(fit), stride))))
@@ -114,13 +113,13 @@ def cross_validate(fit: Fit, threads: int = 1) -> Loo:
     elpd, p_loo, pareto_k = np.concatenate(pointwise, axis=1)
     r2 = bayesian_r2(sums, rows.weights) if np.ptp(rows.y) else np.zeros(0)
     loo = Loo(rows.number, elpd, p_loo, pareto_k, total, r2)
-    return without_own_effects(fit, loo) if rows.groups else loo
+    return without_own_group_effects(fit, loo) if rows.groups else loo
 
 
-def without_own_effects(fit: Fit, loo: Loo) -> Loo:
-    """Integrate out the effects that a row alone informs, and then those that it sways much.
+def without_own_group_effects(fit: Fit, loo: Loo) -> Loo:
+    """Integrate out the group effects that a row alone informs, and then those that it sways much.
 
-    Importance sampling flatters such a row also where its k happens to look low, so k alone does not choose them.
+    Importance sampling overrates such a row also where its k happens to look low, so k alone does not choose them.
     """
     rows = fit.model.rows
     others = company(rows, rows, among=True)

@@ -44,7 +44,7 @@ def load_observed(path: Path) -> Observed:
 def of_model(model: Model) -> Observed:
     rows, family = model.rows, model.family
     terms = {term: getattr(rows, name) for name, term in TERMS.items()}
-    return Observed(rows.y, rows.number, model.recipe.response, family.discrete, family.name, terms)
+    return Observed(rows.y, rows.number, model.response.name, family.discrete, family.name, terms)
 
 
 def of_program(values: dict[str, Any], name: str | None, rows: dict[str, Ints], sources: dict[str, str]) -> Observed:

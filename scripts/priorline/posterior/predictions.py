@@ -1,11 +1,5 @@
 """Predictions for new rows: the expected response, and a new observation."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
-from types import SimpleNamespace
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -16,16 +10,7 @@ from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
 from priorline.design.tables.dataset import Table
 from priorline.errors import UserError
-from priorline.posterior.expectation import (
-    Scope,
-    categories,
-    expected,
-    predictor_rows,
-    quantiles,
-    response_unit,
-    slices,
-    with_levels,
-)
+from priorline.posterior.expectation import Outcome, predictor_rows, quantiles, with_levels
 from priorline.posterior.fit import Fit
 
 EXPECTED = ["expected", "expected_lower", "expected_upper"]
@@ -35,34 +20,39 @@ NEW, POPULATION = "new", "population average"
 
 def predict(fit: Fit, fitted: pd.DataFrame, table: Table, interval: float) -> pd.DataFrame:
     """predictions.csv. Every row of `table` is in it, and none depends on which others are."""
-    model, recipe = fit.model, fit.model.recipe
+    model, recipe, outcome = fit.model, fit.model.recipe, Outcome(fit)
+    several = len(outcome.categories) > 1
     table = table.read_as(recipe.column_types)
     absent = {
         kind: missing
         for kind in ("trials", "se")
-        if (missing := [name for name in recipe.response_term_columns.get(kind, []) if name not in table.names])
+        if (missing := [name for name in recipe.response.term_columns.get(kind, []) if name not in table.names])
     }
     rows = predictor_rows(recipe, table) if absent else apply_recipe(recipe, table, response=False)
     if not len(rows):
         raise UserError(f"no row has all that the formula needs: {', '.join(needed_columns(recipe, table))}.")
-    results = pd.concat(by_groups(fit, rows, interval), ignore_index=True)
+    results = pd.concat(by_groups(outcome, rows, interval), ignore_index=True)
     if "se" in absent:
         results[PREDICTED] = np.nan
-    elif labels := recipe.response_levels:
-        results[PREDICTED] = np.array(labels)[results[PREDICTED].to_numpy(int) - model.ordinal]
-    results["unit"] = recipe.response if model.family.support is Support.SUCCESSES else response_unit(model)
-    results = results.drop(columns=["groups"] * (not recipe.groupings) + ["category"] * (not model.ordinal))
+    elif labels := recipe.response.levels:
+        results[PREDICTED] = np.array(labels)[results[PREDICTED].to_numpy(int) - several]  # Categories count from 1.
+    results["unit"] = recipe.response.name if model.family.support is Support.SUCCESSES else outcome.unit
+    results = results.drop(columns=["groups"] * (not recipe.groupings) + ["category"] * (not several))
     given = echo(table, recipe, {*results, "note"})
     notes = row_notes(model, fitted, table, rows, absent)
     merged = given.merge(results.sort_values("row", kind="stable"), on="row", how="left")
     return merged.assign(note=notes.loc[merged.row].to_numpy())
 
 
-def by_groups(fit: Fit, rows: Rows, interval: float) -> list[pd.DataFrame]:
+def by_groups(outcome: Outcome, rows: Rows, interval: float) -> list[pd.DataFrame]:
     """In each row's own groups, if the fit knows any of them; in new groups; and averaged over all groups."""
-    groupings = fit.model.recipe.groupings
+    groupings = outcome.fit.model.recipe.groupings
     if not groupings:
-        return [tabulate(fit, rows, "", means(fit, rows, "known", interval), observations(fit, rows, interval))]
+        return [
+            tabulate(
+                outcome, rows, "", outcome.summary(rows, "known", interval), observations(outcome.fit, rows, interval)
+            )
+        ]
     # Rows are summarised one by one, so all new levels can share their draws, whatever their numbers.
     sizes = np.array([len(grouping.levels) for grouping in groupings])[:, None]
     levels = np.minimum([group.level for group in rows.groups], sizes)
@@ -75,55 +65,37 @@ def by_groups(fit: Fit, rows: Rows, interval: float) -> list[pd.DataFrame]:
         for row in seen.T[seen.any(axis=0)]
     ]
     new = with_levels(rows, list(np.broadcast_to(sizes, levels.shape)))
-    elsewhere = observations(fit, new, interval)
+    elsewhere = observations(outcome.fit, new, interval)
     tables = [
-        tabulate(fit, new, NEW, means(fit, new, "known", interval), elsewhere),
-        tabulate(fit, new, POPULATION, means(fit, new, "population", interval), elsewhere),
+        tabulate(outcome, new, NEW, outcome.summary(new, "known", interval), elsewhere),
+        tabulate(outcome, new, POPULATION, outcome.summary(new, "population", interval), elsewhere),
     ]
     if len(known):
-        own = means(fit, known, "known", interval), observations(fit, known, interval)
-        tables.insert(0, tabulate(fit, known, labels, *own))
+        own = outcome.summary(known, "known", interval), observations(outcome.fit, known, interval)
+        tables.insert(0, tabulate(outcome, known, labels, *own))
     return tables
-
-
-def means(fit: Fit, rows: Rows, scope: Scope, interval: float) -> Floats:
-    """3 × rows × categories"""
-    blocks = [quantiles(expected(fit, rows[block], scope), interval) for block in slices(fit, len(rows))]
-    return np.concatenate(blocks, axis=1) * rows.trials[:, None]
-
-
-@dataclass(frozen=True)
-class Unfrozen:
-    """scipy.stats for drawing alone. To freeze a distribution takes longer than to draw from it."""
-
-    stats: Any
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        return lambda *arguments: SimpleNamespace(rvs=partial(getattr(self.stats, name).rvs, *arguments))
 
 
 def observations(fit: Fit, rows: Rows, interval: float) -> Floats:
     """3 × rows. Every row meets the same random numbers, so equal rows get equal intervals."""
-    family, blocks = fit.model.family, []
-    quick = replace(family, distribution=lambda stats, at: family.distribution(Unfrozen(stats), at))
-    for block in slices(fit, len(rows)):
-        likelihood = replace(fit.likelihood(rows[block]), family=quick)
+    blocks = []
+    for likelihood in fit.blocks(rows):
         singles = (likelihood.select(slice(i, i + 1)) for i in range(len(likelihood.rows)))
         drawn = np.array([single.simulate(np.random.default_rng(fit.seed))[:, 0] for single in singles])
-        blocks.append(quantiles(drawn.T, interval, whole=family.discrete))
+        blocks.append(quantiles(drawn.T, interval, whole=likelihood.family.discrete))
     return np.concatenate(blocks, axis=1)
 
 
-def tabulate(fit: Fit, rows: Rows, groups: str | list[str], mean: Floats, observation: Floats) -> pd.DataFrame:
+def tabulate(outcome: Outcome, rows: Rows, groups: str | list[str], mean: Floats, observation: Floats) -> pd.DataFrame:
     table = pd.DataFrame({"row": rows.number, "groups": groups} | dict(zip(PREDICTED, observation, strict=True)))
-    table = table.merge(pd.DataFrame({"category": categories(fit.model)}), how="cross")
+    table = table.merge(pd.DataFrame({"category": outcome.categories}), how="cross")
     table[EXPECTED] = mean.reshape(3, -1).T
     return table[["row", "groups", "category", *EXPECTED, *PREDICTED]]
 
 
 def needed_columns(recipe: Recipe, table: Table) -> list[str]:
-    terms = [name for kind in ("trials", "se") for name in recipe.response_term_columns.get(kind, [])]
-    return [name for name in dict.fromkeys([*recipe.predictors, *recipe.offset_columns, *terms]) if name in table.names]
+    terms = [name for kind in ("trials", "se") for name in recipe.response.term_columns.get(kind, [])]
+    return [name for name in dict.fromkeys([*recipe.covariates, *recipe.offset_columns, *terms]) if name in table.names]
 
 
 def echo(table: Table, recipe: Recipe, taken: set[str]) -> pd.DataFrame:
@@ -143,7 +115,7 @@ def row_notes(model: Model, fitted: pd.DataFrame, table: Table, rows: Rows, abse
     for name in needed_columns(recipe, table):
         column = table.column(name)
         notes[dropped & column.isna()] += f"{name} is missing. "
-        if name in recipe.predictors and name not in recipe.categorical and column.dtype == "float64":
+        if name in recipe.covariates and name not in recipe.categorical and column.dtype == "float64":
             low, high = fitted[name].min(), fitted[name].max()
             notes[(column < low) | (column > high)] += f"{name} is outside the fitted range, {low:g} to {high:g}. "
     results = {"trials": "this is for one trial", "se": "a new observation has no interval"}

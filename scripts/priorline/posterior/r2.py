@@ -4,25 +4,16 @@ import numpy as np
 
 from priorline.design.likelihood import Likelihood
 from priorline.design.rows import Floats
-from priorline.design.support import Support
 
 
 def variance_sums(block: Likelihood, centre: float) -> Floats:
     """For each draw, weighted sums of the fitted values, the residuals, the squares of both, and the variances."""
     rows = block.rows
     with np.errstate(all="ignore"):
-        mean = block.mean()
-        fitted = mean - centre
+        fitted = block.mean() - centre
         residuals = np.where(rows.censoring, np.nan, rows.y - centre) - fitted
-        parts = fitted, residuals, fitted**2, residuals**2, np.broadcast_to(variance(block, mean), mean.shape)
+        parts = fitted, residuals, fitted**2, residuals**2, block.variance()
         return np.stack([part @ rows.weights for part in parts])
-
-
-def variance(block: Likelihood, mean: Floats) -> Floats:
-    """Of each row's response. The commonest are written out, since scipy's take longer than all the rest."""
-    if block.family.normal and not block.family.logs_response:
-        return block.scale**2
-    return mean * (1 - mean) if block.support is Support.BINARY else block.distribution.var()
 
 
 def bayesian_r2(sums: Floats, weights: Floats) -> Floats:

@@ -7,39 +7,61 @@ and Anderson 1984). Those directions form a cone, and a coefficient is separated
 
 import numpy as np
 
+from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.model import Model
-from priorline.design.rows import Floats
-from priorline.design.support import Support
+from priorline.design.parameters import Named
+from priorline.design.recipe import Predictor
+from priorline.design.rows import Floats, Rows
 
+FAR = 60.0  # On the scale of a log or logit link, beyond all data.
 TOLERANCE = 1e-8  # Rows have length one, so this is an angle.
 FEW_ROWS_PER_COLUMN = 30
 
 
 def separated_columns(model: Model) -> list[str]:
-    """Names such as "b_siteGB8". Censoring separates too, where no row of a level was observed exactly."""
-    if not model.coefficients or not (model.family.discrete or model.rows.censoring.any()):
-        return []
-    moves = unbounded(constraints(model))
-    return [f"b_{name}" for name, moving in zip(model.coefficients, moves, strict=True) if moving]
+    """Names such as "b_siteGB8", in the formula of the mean or of a probability. A penalty keeps its columns finite.
+
+    Censoring separates too, where no row of a level was observed exactly.
+    """
+    names, rows = [], model.rows
+    for predictor in model.recipe.predictors:
+        free = [term.start + i for term in predictor.terms for i in range(len(term.columns) - term.penalised)]
+        at_risk = model.family.discrete or rows.censoring.any()
+        if not (free and (at_risk if predictor.is_mean else predictor.link.name in PROBABILITY_LINKS)):
+            continue
+        used = rows if (kept := (rows.weights > 0) & (rows.trials > 0)).all() else rows[kept]
+        x, own, linear = used.x[:, free], [model.coefficients[column] for column in free], predictor.linear
+        if linear.thresholds:
+            a, own = between_thresholds(x[:, 1:], used.y, linear.thresholds), linear.intercepts + own[1:]
+        else:
+            cannot_fall, cannot_rise = losses(model, predictor, used)
+            a = np.vstack([x[cannot_fall], -x[cannot_rise]])
+        names += [name for name, moving in zip(own, unbounded(a), strict=True) if moving]
+    return names
 
 
-def constraints(model: Model) -> Floats:
-    rows = model.rows
-    used = (rows.weights > 0) & (rows.trials > 0)
-    x, y, censoring = rows.x[used], rows.y[used], rows.censoring[used]
-    if model.ordinal:
-        edges = np.eye(len(model.parameters("threshold")))
-        under, over = y <= len(edges), y > 1
-        upper = np.hstack([edges[y[under].astype(int) - 1], -x[under, 1:]])
-        lower = np.hstack([-edges[y[over].astype(int) - 2], x[over, 1:]])
-        in_order = np.pad(np.diff(edges, axis=0), [(0, 0), (0, x.shape[1] - 1)])
-        return np.vstack([upper, lower, in_order])
-    cannot_fall, cannot_rise = censoring >= 0, censoring <= 0
-    if model.family.discrete:
-        cannot_fall &= (y > 0) | (censoring > 0)
-    if model.family.support in (Support.BINARY, Support.SUCCESSES):
-        cannot_rise &= y < rows.trials[used]
-    return np.vstack([x[cannot_fall], -x[cannot_rise]])
+def between_thresholds(x: Floats, y: Floats, count: int) -> Floats:
+    """The constraints on thresholds and slopes."""
+    edges, under, over = np.eye(count), y <= count, y > 1
+    upper = np.hstack([edges[y[under].astype(int) - 1], -x[under]])
+    lower = np.hstack([-edges[y[over].astype(int) - 2], x[over]])
+    return np.vstack([upper, lower, np.pad(np.diff(edges, axis=0), [(0, 0), (0, x.shape[1])])])
+
+
+def losses(model: Model, predictor: Predictor, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """The rows whose likelihood suffers as the predictor falls without end, and those where it does as that rises."""
+    if predictor.is_mean and not model.family.discrete:
+        return rows.censoring >= 0, rows.censoring <= 0
+    usual = {name: model.family.argument(name).usual for name in model.response.unknowns}
+    values = Named.of(list(usual), np.array(list(usual.values())))
+
+    def at(eta: float) -> Floats:
+        etas = {p.prefix: np.full(len(rows), eta * (p is predictor)) for p in model.recipe.predictors}
+        return model.likelihood(etas, values, rows).unweighted()
+
+    middle = at(0.0)
+    falling, rising = (~(at(end) >= np.maximum(at(end / 2), middle) - 1e-9) for end in (-FAR, FAR))
+    return falling, rising
 
 
 def unbounded(a: Floats) -> np.ndarray:
