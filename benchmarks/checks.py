@@ -169,9 +169,9 @@ def findings(case: Case, seed: int) -> set[str]:
     table = table.assign(**response if isinstance(response, dict) else {"y": response}).astype(float)
     family = FAMILIES[case.family]
     table = from_frame(table.set_axis(index + 1))
-    design = build_design(case.formula, table, family.support)
+    design = build_design(case.formula, table, family, None)
     priors = {key: parse_prior(text) for key, text in case.priors.items()}
-    model = build_model(design.recipe, design.rows, family, None, priors)
+    model = build_model(design.recipe, design.rows, priors)
     fit = Fit(model, fit_model(model, DEFAULT_SAMPLER, seed, 1))
     checks, _ = assess(fit, cross_validate(fit), seed, "case", read_columns(table, model.rows.number))
     return {check.name for check in checks if check.status != "pass"}

@@ -18,6 +18,7 @@ from priorline.design.families import FAMILIES
 from priorline.design.matrix import build_design
 from priorline.design.model import build_model
 from priorline.design.naming import Values, name_values
+from priorline.design.parameters import Named
 from priorline.design.tables.dataset import from_frame
 from priorline.posterior.checks.assess import assess
 from priorline.posterior.fit import Fit
@@ -35,11 +36,12 @@ def invented_fit(name: str, rows: int) -> Fit:
     rng, family = np.random.default_rng(1), FAMILIES[name]
     x, slopes = rng.normal(size=(rows, 20)), rng.normal(0, 0.15, 20)
     table = pd.DataFrame(x).add_prefix("x").assign(y=1.0 * RESPONSES[name](rng, x @ slopes))
-    design = build_design("y ~ .", from_frame(table), family.support)
-    model = build_model(design.recipe, design.rows, family, None, {})
+    design = build_design("y ~ .", from_frame(table), family, None)
+    model = build_model(design.recipe, design.rows, {})
     coefficients = rng.normal([0, *slopes], rows**-0.5, (4, 1000, 21))
-    auxiliary = rng.normal(1, rows**-0.5, (4, 1000, len(family.auxiliary)))
-    return Fit(model, Draws(name_values(model, Values(coefficients, auxiliary, np.zeros((4, 1000, 0)), [], []))))
+    auxiliary = rng.normal(1, rows**-0.5, (4, 1000, len(model.response.unknowns)))
+    scalars = Named.of([p.name for p in model.parameters()], np.concatenate([coefficients, auxiliary], axis=-1))
+    return Fit(model, Draws(name_values(model, Values(scalars, [], []))))
 
 
 def timed(label, work):

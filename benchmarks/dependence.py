@@ -87,8 +87,8 @@ def warns(case: str, family: str, seed: int) -> bool:
     frame = frame.assign(site=rng.integers(20, size=ROWS), age=rng.integers(20, 80, ROWS))
     frame["y"] = RESPONSES[family](rng, 0.5 + 0.5 * frame.x - 0.3 * frame.z + extra(rng, frame))
     table = from_frame(arrange(rng, frame).set_axis(np.arange(ROWS) + 1))
-    design = build_design("y ~ x + z", table, FAMILIES[family].support)
-    model = build_model(design.recipe, design.rows, FAMILIES[family], None, {})
+    design = build_design("y ~ x + z", table, FAMILIES[family], None)
+    model = build_model(design.recipe, design.rows, {})
     best = fit_classical(model)
     slopes = rng.multivariate_normal(best.estimates, best.covariance, (1, DRAWS))
     draws = {"b": Variable(slopes, {}, [f"b_{name}" for name in model.coefficients])}

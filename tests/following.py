@@ -3,9 +3,12 @@
 import re
 from dataclasses import dataclass, field, replace
 
+import yaml
+
 from priorline.design.families import FAMILIES
 from priorline.design.matrix import build_design
 from priorline.design.model import build_model
+from priorline.plan.schema.prior import parse_prior
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER
 from priorline.posterior.checks.analysis import check_analysis
 from priorline.posterior.checks.check import SEVERITY
@@ -20,13 +23,14 @@ class Analysis:
     family: str = "gaussian"
     link: str | None = None
     sampler: dict = field(default_factory=dict)
+    priors: dict = field(default_factory=dict)
 
 
 def findings(table, analysis):
     """The worst first."""
     family = FAMILIES[analysis.family]
-    design = build_design(analysis.formula, table, family.support)
-    model = build_model(design.recipe, design.rows, family, analysis.link, {})
+    design = build_design(analysis.formula, table, family, analysis.link)
+    model = build_model(design.recipe, design.rows, {key: parse_prior(text) for key, text in analysis.priors.items()})
     fit = make_fit(model, **{"draws": DEFAULT_SAMPLER.draws} | analysis.sampler)
     summary = summarise(fit.draws, 0.9).set_index("parameter")
     checks, _ = check_analysis(fit, summary, cross_validate(fit), table, design.audit, 1, "study")
@@ -35,19 +39,17 @@ def findings(table, analysis):
 
 def edited(analysis, advice):
     """With the first edit that the advice spells out, if any."""
-    if found := re.search(r"`(family|link): (\w+)`", advice):
-        return replace(analysis, **{found[1]: found[2]})
+    if (found := re.search(r"`((?:formula|family|link): .*?)`(?: for the|\.)", advice)) and "where id is" not in advice:
+        void = re.findall(r"`(.*?)`", "".join(re.findall(r"[Rr]emove (`.*?`) from its `priors`", advice)))
+        priors = {key: prior for key, prior in analysis.priors.items() if key not in void}
+        return replace(analysis, **yaml.safe_load(found[1]), priors=priors)
     if found := re.search(r"`sampler: \{(.*?)\}`", advice):
         settings = {key: float(v) if "." in v else int(v) for key, v in re.findall(r"(\w+): ([\d.]+)", found[1])}
         return replace(analysis, sampler=analysis.sampler | settings)
-    if (found := re.search(r"Add `(\+ .*?)`", advice)) and "where id is a column" not in advice:
-        return replace(analysis, formula=f"{analysis.formula} {found[1]}")
-    if found := re.search(r"Replace `(.*? and .*?)` with `(ns.*?)`", advice):
-        return replace(analysis, formula=f"{analysis.formula} + {found[2]} - {found[1].replace('` and `', ' - ')}")
     if found := re.search(r"Replace `(.*?)` with `(.*?)`", advice):
         return replace(analysis, formula=analysis.formula.replace(found[1], found[2]))
     if found := re.search(r"make the response `(.*?)`", advice):
-        return replace(analysis, formula=re.sub(r"^[^|~]+", found[1] + " ", analysis.formula))
+        return replace(analysis, formula=re.sub(r"^(bf\()?[^|~]+", rf"\1{found[1]} ", analysis.formula))
     return None
 
 

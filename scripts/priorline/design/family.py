@@ -1,9 +1,9 @@
 """What a family is. Each module in design/families holds one."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 ANYWHERE, POSITIVE, SHARE = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
+# What the checks can find wrong with a family. Under "shape", the rival that fits clearly best is chosen.
+Misfit = Literal["heavy tails", "right skew", "growing spread", "many zeros", "two values", "scores", "shares", "shape"]
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,18 @@ class Argument:
     intercept: Prior | None = None  # That prior, where a wide one around `usual` will not do.
     rivals: tuple[float, ...] = ()  # Other values, near which the posterior may have another mode.
     fixed: float | None = None  # Its value unless it has a formula.
+    governs: Literal["spread", "zeros", ""] = ""  # The checks advise a formula for it where that differs between rows.
 
 
-SIGMA = Argument("sigma", "the residual standard deviation")
-SHAPE = Argument("shape", "the shape", default=Prior("inv_gamma", (0.4, 0.3)))
-PHI = Argument("phi", "the precision", default=Prior("inv_gamma", (0.4, 0.3)), usual=3.0)
+SIGMA = Argument("sigma", "the residual standard deviation", governs="spread")
+SHAPE = Argument("shape", "the shape", default=Prior("inv_gamma", (0.4, 0.3)), governs="spread")
+PHI = Argument("phi", "the precision", default=Prior("inv_gamma", (0.4, 0.3)), usual=3.0, governs="spread")
 DISC = Argument(
-    "disc", "the discrimination, which is one over the latent spread", intercept=Prior("normal", (0, 1)), fixed=1.0
+    "disc",
+    "the discrimination, which is one over the latent spread",
+    intercept=Prior("normal", (0, 1)),
+    fixed=1.0,
+    governs="spread",
 )
 
 
@@ -74,6 +81,15 @@ class Family:
     logs_response: bool = False  # mu describes log y.
     normal: bool = False  # y, or log y, is normal around mu with sd sigma, which some shortcuts need.
     robust: bool = False  # It can fit some rows and take the rest for outliers, which makes for several modes.
+    remedies: Mapping[Misfit, tuple[str, ...]] = field(
+        default_factory=dict, hash=False
+    )  # Families to advise, in order.
+
+    @property
+    def title(self) -> str:
+        """Its name in a sentence."""
+        words = self.name.replace("zero_inflated", "zero-inflated").replace("_", " ")
+        return words.replace("poisson", "Poisson").replace("negbinomial", "negative binomial")
 
     @property
     def discrete(self) -> bool:

@@ -10,7 +10,7 @@ from priorline.design.likelihood import Likelihood
 from priorline.design.rows import Floats
 
 # Many zeros can be extra ones, or come from a low mean.
-ZI = share("zi", "the probability of an extra zero", rivals=(0.005, 0.8))
+ZI = replace(share("zi", "the probability of an extra zero", rivals=(0.005, 0.8)), governs="zeros")
 
 
 def zero_inflated(base: Family) -> Family:
@@ -42,4 +42,5 @@ def zero_inflated(base: Family) -> Family:
         variance=lambda at: (1 - at["zi"]) * (base.variance(at) + at["zi"] * base.mean(at) ** 2),
         simulate=lambda at, rng: base.simulate(at, rng) * (rng.random(at.shape) >= at["zi"]),
         classical=None,
+        remedies={"heavy tails": tuple(f"zero_inflated_{name}" for name in base.remedies.get("heavy tails", ()))},
     )

@@ -33,4 +33,12 @@ FAMILY = Family(
     response_terms=("weights", "cens", "se"),
     classical="Gaussian",
     normal=True,
+    remedies={
+        "heavy tails": ("student",),
+        "right skew": ("lognormal", "negbinomial"),
+        "growing spread": ("lognormal",),
+        "two values": ("bernoulli",),
+        "scores": ("cumulative",),
+        "shares": ("beta",),
+    },
 )

@@ -52,4 +52,5 @@ FAMILY = Family(
     variance=lambda at: at.mu + at.mu**2 / at["shape"],
     simulate=lambda at, rng: poisson.draw(rng.standard_gamma(at["shape"], at.shape) / at["shape"] * at.mu, at, rng),
     classical="NegativeBinomial",
+    remedies={"many zeros": ("zero_inflated_negbinomial",), "scores": ("cumulative",)},
 )

@@ -28,4 +28,5 @@ FAMILY = Family(
     variance=lambda at: at.mu,
     simulate=lambda at, rng: draw(at.mu, at, rng),
     classical="Poisson",
+    remedies={"heavy tails": ("negbinomial",), "many zeros": ("zero_inflated_poisson",), "scores": ("cumulative",)},
 )

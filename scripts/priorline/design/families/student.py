@@ -7,6 +7,7 @@ import scipy
 
 from priorline.algebra.tails import log_student_tail
 from priorline.algebra.vectors import Vector
+from priorline.design.families import gaussian
 from priorline.design.family import SIGMA, Argument, Family
 from priorline.design.likelihood import Likelihood
 from priorline.design.rows import Floats
@@ -36,4 +37,5 @@ FAMILY = Family(
     simulate=lambda at, rng: at.mu + at["sigma"] * rng.standard_t(at["nu"], at.shape),
     response_terms=("weights", "cens", "se"),
     robust=True,
+    remedies={misfit: names for misfit, names in gaussian.FAMILY.remedies.items() if misfit != "heavy tails"},
 )

@@ -45,4 +45,5 @@ FAMILY = Family(
     log_tail=log_tail,
     variance=variance,
     simulate=lambda at, rng: np.exp(log_scale(at) + np.log(rng.standard_exponential(at.shape)) / at["shape"]),
+    remedies={"shape": ("lognormal", "gamma")},
 )

@@ -11,6 +11,7 @@ from priorline.design.tables.dataset import Table
 from priorline.posterior.checks.assess import assess
 from priorline.posterior.checks.check import NO_EDIT, Check
 from priorline.posterior.checks.columns import read_columns
+from priorline.posterior.checks.patterns import is_curve
 from priorline.posterior.checks.rows import check_dropped
 from priorline.posterior.checks.sampling import advise_centring, sampling_checks
 from priorline.posterior.fit import Fit
@@ -38,15 +39,15 @@ def edits_first(checks: list[Check]) -> list[Check]:
 def varying_slopes(model: Model) -> dict[str, Floats]:
     """The numbers whose slopes vary by group beside an intercept. Without one, centring would change the model."""
     return {
-        name: values
+        name: group.z[:, place]
         for grouping, group in zip(model.recipe.groupings, model.rows.groups, strict=True)
-        if "Intercept" in grouping.coefficients
-        for name, values in zip(grouping.coefficients, group.z.T, strict=True)
-        if values.all() and ":" not in name and not name.startswith("poly(")
+        for prefix in dict.fromkeys(grouping.prefixes)
+        if "Intercept" in map(grouping.column, grouping.places(prefix))
+        for place in grouping.places(prefix)
+        if group.z[:, place].all() and not is_curve(name := grouping.column(place))
     }
 
 
 def outcome_columns(model: Model) -> list[str]:
-    recipe = model.recipe
-    beside = [name for names in recipe.response_term_columns.values() for name in names]
-    return [recipe.response, *recipe.response_columns, *beside]
+    response = model.response
+    return [response.name, *response.columns, *(name for names in response.term_columns.values() for name in names)]

@@ -6,22 +6,21 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.support import Support
-from priorline.posterior.checks.calibration import calibration_checks
 from priorline.posterior.checks.check import Check
 from priorline.posterior.checks.columns import Column
 from priorline.posterior.checks.counts import count_checks
 from priorline.posterior.checks.dependence import FEWEST_ROWS, Residuals, Usage, check_dependence
 from priorline.posterior.checks.distribution import density_table, frequency_table
+from priorline.posterior.checks.edits import own_priors
 from priorline.posterior.checks.pit import check_pit, pit_table
 from priorline.posterior.checks.prior_predictive import prior_predictive
 from priorline.posterior.checks.replicates import Replicates, is_frequency_table, replicate, residuals_of
 from priorline.posterior.checks.residuals import residual_checks
 from priorline.posterior.checks.rows import check_influence, check_separation, pareto_table
 from priorline.posterior.checks.sensitivity import check_sensitivity, sensitivity_table
+from priorline.posterior.checks.shares import share_checks
 from priorline.posterior.fit import Fit
 from priorline.posterior.loo import Loo
-
-BOUNDS = {Support.REAL: (-np.inf, np.inf), Support.POSITIVE: (0, np.inf), Support.UNIT: (0, 1)}
 
 
 def assess(
@@ -34,23 +33,23 @@ def assess(
     model, rng = fit.model, np.random.default_rng(seed)
     replicates = replicate(fit, rng)
     counts, statistics = count_checks(replicates, analysis)
-    calibrated, calibration = calibration_checks(replicates, analysis)
+    about_shares, shares = share_checks(replicates, analysis)
     pit = pit_table(replicates.pit)
     prior_check, prior_quantiles = prior_predictive(model, replicates.rows, rng, analysis)
     sensitivity = sensitivity_table(fit, loo.log_likelihood)
-    checks = [*counts, *calibrated]
+    checks = [*counts, *about_shares]
     if model.family.discrete or model.rows.censoring.any():
         checks.append(check_separation(model, analysis))
     checks += dependence_checks(fit, columns, analysis)  # Early, since mending it often mends what follows.
     if model.family.support is not Support.BINARY:  # Two values have no shape.
         checks.append(check_pit(replicates, pit, analysis))
-    predictors = [column.within(replicates.index) for column in columns if column.name in model.recipe.predictors]
+    predictors = [column.within(replicates.index) for column in columns if column.name in model.response.mean.reads]
     checks += residual_checks(replicates, predictors, analysis)
     checks += [check_influence(fit, loo, analysis), check_sensitivity(fit, sensitivity, analysis), prior_check]
     return checks, {
         "distribution": distribution_table(replicates),
         "statistics": statistics,
-        "calibration": calibration,
+        "calibration": shares,
         "loo_pit": pit,
         "pareto_k": pareto_table(loo),
         "prior_predictive": prior_quantiles,
@@ -67,16 +66,15 @@ def dependence_checks(fit: Fit, columns: Sequence[Column], analysis: str) -> lis
     residual *= rows.weights / rows.weights.mean()  # Only so has it mean zero where weights count or sample cases.
     seen = Residuals(residual, expected, rows.y / rows.trials, rows.censoring, not is_frequency_table(fit.model))
     groups = [name for names in recipe.grouping_columns.values() for name in names]
-    terms = [term.label for term in recipe.terms]
-    usage = Usage(recipe.formula, terms, list(recipe.column_types), recipe.response_columns, groups)
+    usage = Usage(recipe.formula, list(recipe.column_types), recipe.response.columns, groups, own_priors(fit.model))
     return [check_dependence(seen, [column.within(used) for column in columns], usage, analysis)]
 
 
 def distribution_table(replicates: Replicates) -> pd.DataFrame:
     model, y, simulated = replicates.model, replicates.rows.y, replicates.simulated
     if not model.family.discrete:
-        return density_table(y, simulated, BOUNDS[model.family.support])
-    labels = model.recipe.response_levels
-    if model.ordinal:
-        labels = labels or [str(k + 1) for k in range(len(model.parameters("threshold")) + 1)]
-    return frequency_table(y, simulated, labels, first=int(model.ordinal))
+        return density_table(y, simulated, (min(y.min(), simulated.min()), max(y.max(), simulated.max())))
+    labels, thresholds = model.response.levels, model.response.mean.linear.thresholds
+    if thresholds:
+        labels = labels or [str(k + 1) for k in range(thresholds + 1)]
+    return frequency_table(y, simulated, labels, first=int(bool(thresholds)))

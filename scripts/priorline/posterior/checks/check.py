@@ -6,10 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from priorline.design.families import FAMILIES
-from priorline.design.model import Model
 from priorline.design.rows import Floats
-from priorline.design.support import Support
 from priorline.errors import listing
 
 Status = Literal["pass", "warn", "fail"]
@@ -48,23 +45,6 @@ def verdict(checks: list[Check]) -> dict[str, object]:
 
 def setting(edit: str, analysis: str) -> str:
     return f'`{edit}` for the analysis "{analysis}"'
-
-
-def family_edit(model: Model, name: str, analysis: str) -> str:
-    """Empty where the family would be refused, as lognormal is with se(), or would misread the formula."""
-    family = FAMILIES[name]
-    if family is model.family or not set(model.recipe.response_terms) <= set(family.response_terms):
-        return ""
-    rescaled = family.support is not model.family.support or family.logs_response != model.family.logs_response
-    if rescaled and model.family.support is Support.REAL and in_own_units(model):
-        return ""
-    stale = rescaled and any(parameter.key for parameter in model.parameters())
-    return setting(f"family: {name}", analysis) + ", with its `priors` restated on that family's scale" * stale
-
-
-def in_own_units(model: Model) -> bool:
-    """An offset in the response's units, or a response that is a logarithm already, rules out a new scale."""
-    return bool(model.recipe.offsets) or model.recipe.response.startswith(("log(", "log2(", "log10(", "log1p("))
 
 
 def centred(name: str, values: Floats) -> str:

@@ -1,28 +1,23 @@
 """Whether a family with a fixed link between mean and variance has the spread and the zeros of the data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from priorline.design.likelihood import Likelihood
+from priorline.design.families import FAMILIES
+from priorline.design.family import Argument
+from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.model import Model
 from priorline.design.rows import Floats
 from priorline.design.support import Support
-from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, Status, amount, family_edit
-from priorline.posterior.checks.remedies import HEAVIER
+from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, Status, amount
+from priorline.posterior.checks.edits import argument_edit, free_argument, remedy, terms_edit
+from priorline.posterior.checks.patterns import new_terms, trend_of
 from priorline.posterior.checks.replicates import Replicates
 
 TOO_LITTLE, TOO_MUCH, FAR_TOO_MUCH = 0.75, 1.2, 1.5  # Variance, over what the model allows.
 ZEROS_GAP = 0.01  # As a share of the rows.
-MODELS = {
-    "poisson": "a Poisson model",
-    "negbinomial": "a negative binomial model",
-    "zero_inflated_poisson": "a zero-inflated Poisson model",
-    "zero_inflated_negbinomial": "a zero-inflated negative binomial model",
-    "binomial": "a binomial model",
-    "gaussian": "the given se()",
-}
 
 
 @dataclass(frozen=True)
@@ -38,12 +33,14 @@ class Statistic:
 def count_checks(replicates: Replicates, analysis: str) -> tuple[list[Check], pd.DataFrame]:
     model, checks, statistics = replicates.model, [], {}
     counts = model.family.support is Support.COUNT or (model.rows.trials > 1).any()
-    if counts or (model.family.normal and "se" in model.recipe.response_terms):
+    if counts or (model.family.normal and "se" in model.response.terms):
         statistics["dispersion"] = dispersion(replicates)
         checks.append(check_dispersion(statistics["dispersion"], replicates, analysis))
     if counts:
         statistics["zeros"] = zeros(replicates.rows.y, replicates.simulated)
         checks.append(check_zeros(statistics["zeros"], replicates, checks[0].status != "pass", analysis))
+    if (argument := free_argument(model, "zeros")) and (placed := check_zeros_placed(replicates, argument, analysis)):
+        checks = [*(check for check in checks if check.name != "zeros"), placed]
     return checks, statistics_table(statistics)
 
 
@@ -57,12 +54,12 @@ def dispersion(replicates: Replicates) -> Statistic:
     observed, replicated = np.zeros((2, len(replicates.simulated)))
     pearson, leverage, informative, start = 0.0, 0.0, 0, 0
     for block in replicates.fit.blocks(replicates.rows):
-        mean, variance = block.mean(), np.maximum(block.distribution.var(), 1e-12)
+        mean, variance = block.mean(), np.maximum(block.variance(), 1e-12)
         simulated = replicates.simulated[:, start : (start := start + len(block.rows))]
         observed += ((block.rows.y - mean) ** 2 / variance).sum(axis=1)
         replicated += ((simulated - mean) ** 2 / variance).sum(axis=1)
         fitted = at_estimates(block)
-        typical = np.maximum(fitted.distribution.var(), 1e-12)
+        typical = np.maximum(fitted.variance(), 1e-12)
         pearson += ((block.rows.y - fitted.mean()) ** 2 / typical).sum()
         informative += (block.rows.trials > 0).sum()
         # A row's leverage is the posterior variance of its mean over its own variance.
@@ -73,9 +70,14 @@ def dispersion(replicates: Replicates) -> Statistic:
 
 def at_estimates(block: Likelihood) -> Likelihood:
     """At the mean of μ and the medians of the rest, since `shape` may have no mean."""
-    auxiliary = {name: np.median(values, axis=0) for name, values in block.auxiliary.items()}
+
+    def estimate(name: str, parameter: Linked) -> Floats:
+        if np.ndim(parameter.eta) < 2:
+            return parameter.eta
+        return block.link.apply(block.mu.mean(axis=0)) if name == "mu" else np.median(parameter.eta, axis=0)
+
     with np.errstate(divide="ignore"):
-        return replace(block, eta=block.link.apply(block.mu.mean(axis=0)), auxiliary=auxiliary)
+        return block.changed(estimate)
 
 
 def zeros(y: Floats, simulated: Floats) -> Statistic:
@@ -84,57 +86,79 @@ def zeros(y: Floats, simulated: Floats) -> Statistic:
 
 
 def check_dispersion(statistic: Statistic, replicates: Replicates, analysis: str) -> Check:
-    family, ratio = replicates.model.family.name, statistic.observed
-    subject, times = "estimates" if family == "gaussian" else "counts", amount(ratio, 2)
+    model, ratio, times = replicates.model, statistic.observed, amount(statistic.observed, 2)
+    given = "se" in model.response.terms
+    subject, family = ("estimates", "the given se()") if given else ("counts", f"a {model.family.title} model")
     number = "Pearson dispersion", ratio
     if statistic.at_least < 2 * ALPHA and ratio > TOO_MUCH:
-        brief = f"the {subject} vary {times} times more than {MODELS[family]} allows"
+        brief = f"the {subject} vary {times} times more than {family} allows"
         message = f"T{brief[1:]}, so these intervals are too narrow."
         status: Status = "fail" if ratio > FAR_TOO_MUCH and statistic.at_least < ALPHA else "warn"
         return Check("overdispersion", status, *number, message, wider_model(replicates.model, analysis), brief)
     if statistic.at_most < ALPHA and ratio < TOO_LITTLE:
-        brief = f"the {subject} vary only {times} times as much as {MODELS[family]} expects"
+        brief = f"the {subject} vary only {times} times as much as {family} expects"
         advice = f"{NO_EDIT} Intervals that are too wide err on the safe side. Look for repeated rows."
-        if family == "gaussian":
+        if given:
             advice += " Check that se() holds standard errors, and not standard deviations or variances."
-        elif is_score(replicates.model) and (edit := family_edit(replicates.model, "cumulative", analysis)):
+        elif is_score(model) and (edit := remedy(model, "scores", analysis)):
             advice = f"If these are scores on a scale, and no counts, set {edit}."
         return Check(
             "overdispersion", "warn", *number, f"T{brief[1:]}, so these intervals are too wide.", advice, brief
         )
-    message = f"The {subject} vary {times} times as much as {MODELS[family]} expects"
+    message = f"The {subject} vary {times} times as much as {family} expects"
     reason = "which chance can explain" if min(statistic.at_least, statistic.at_most) > ALPHA else "too close to matter"
     return Check("overdispersion", "pass", *number, f"{message}, {reason}.")
 
 
 def is_score(model: Model) -> bool:
-    return len(np.unique(model.rows.y)) <= 11 and model.recipe.intercept and not model.recipe.offsets
+    mean = model.response.mean
+    return len(np.unique(model.rows.y)) <= 11 and mean.linear.intercept and not mean.offsets
 
 
 def wider_model(model: Model, analysis: str) -> str:
     if model.family.support is Support.COUNT:
-        if edit := family_edit(model, HEAVIER.get(model.family.name, model.family.name), analysis):
+        if edit := remedy(model, "heavy tails", analysis):
             return f"Set {edit}."
     elif all(len(grouping.levels) < len(model.rows) for grouping in model.recipe.groupings):
-        return f'Add `+ (1 | id)` to the formula of "{analysis}", where id is a column with its own value in each row.'
+        edit = terms_edit(model.recipe.formula, ["(1 | id)"], [], analysis)
+        return f"{edit}, where id is a column with its own value in each row."
     return f"{NO_EDIT} Look for wrong values, and for a predictor or a grouping that is left out."
 
 
 def check_zeros(statistic: Statistic, replicates: Replicates, misdispersed: bool, analysis: str) -> Check:
-    model, family = replicates.model, replicates.model.family.name
-    advice = wider_model(model, analysis)
-    inflated = family in ("poisson", "negbinomial") and family_edit(model, f"zero_inflated_{family}", analysis)
-    if inflated and family == "poisson" and misdispersed:
-        advice += " If too many zeros remain, or some cases can only be zero, use `family: zero_inflated_negbinomial`."
-    elif inflated:
+    model = replicates.model
+    advice, wider = wider_model(model, analysis), remedy(model, "heavy tails", analysis)
+    if wider and misdispersed:  # More spread brings more zeros, and often enough of them.
+        both = [name for heavier in model.family.remedies["heavy tails"] for name in inflations(heavier)]
+        advice += f" If too many zeros remain, or some cases can only be zero, use `family: {both[0]}`." if both else ""
+    elif inflated := remedy(model, "many zeros", analysis):
         advice = f"Set {inflated}."
     if_fewer = f"{NO_EDIT} Look for zeros that were left out of the table, or recorded as missing."
-    if model.family.support is Support.COUNT and model.rows.y.min() == 1 and not model.recipe.offsets:
+    if model.family.support is Support.COUNT and model.rows.y.min() == 1 and not model.response.mean.offsets:
         if_fewer = (
-            f"If zeros could not be recorded, make the response `I({model.recipe.response} - 1)`. "
+            f"If zeros could not be recorded, make the response `I({model.response.name} - 1)`. "
             "Effects are then on the count beyond the first."
         )
     return judge_zeros(statistic, len(replicates.rows), if_fewer, advice)
+
+
+def inflations(family: str) -> tuple[str, ...]:
+    return FAMILIES[family].remedies.get("many zeros", ())
+
+
+def check_zeros_placed(replicates: Replicates, argument: Argument, analysis: str) -> Check | None:
+    """A family with a part for zeros gets their number right, and can still put them in the wrong rows."""
+    trend = trend_of((replicates.rows.y == 0) - (replicates.simulated == 0).mean(axis=0), replicates)
+    if not (trend and trend.clear):
+        return None
+    change = ("grows" if trend.correlation > 0 else "shrinks") if trend.directed else "changes"
+    brief = f"the share of zeros {change} with {trend.name}"
+    message = f"T{brief[1:]} (correlation {trend.correlation:.2f}) in a way that the model lacks."
+    advice = f"{NO_EDIT} Trust the averages more than the predicted chance of a zero."
+    if terms := new_terms(trend, replicates.model, argument):
+        advice = argument_edit(replicates.model, argument, terms, analysis)
+    number = "correlation of the unexpected zeros with a predictor", trend.correlation
+    return Check("zeros", "warn", *number, message, advice, brief)
 
 
 def judge_zeros(statistic: Statistic, rows: int, if_fewer: str, if_more: str) -> Check:

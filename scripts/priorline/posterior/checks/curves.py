@@ -4,22 +4,22 @@ import numpy as np
 from scipy import special
 
 from priorline.design.language.syntax import quote_name
-from priorline.design.recipe import ModelTerm
+from priorline.design.model import Model
 from priorline.design.rows import Floats
 from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check
 from priorline.posterior.checks.columns import FEWEST_GROUPS, Column
+from priorline.posterior.checks.edits import mean_edit
 
 MORE_BENDS, MOST_BENDS = 3, 12  # Degrees of freedom: beyond the formula's, and in all.
 CORRELATION = 0.15  # The weakest pattern that is worth a warning.
 
 
-def check_bends(
-    residual: Floats, basis: Floats, columns: list[Column], terms: list[ModelTerm], analysis: str
-) -> Check | None:
+def check_bends(residual: Floats, basis: Floats, columns: list[Column], model: Model, analysis: str) -> Check | None:
     """A finding, or nothing. `basis` is orthonormal, and spans the model's own columns."""
-    found = []
+    found, mean = [], model.response.mean
+    terms, others = mean.linear.parts, {name for term in mean.terms[1:] for name in term.reads}
     for column in columns:
-        own = [term for term in terms if term.predictors == [column.name]]
+        own = [term for term in terms if term.reads == [column.name] and column.name not in others]
         if own and column.values is not None and column.levels >= FEWEST_GROUPS and (column.rank >= 0).all():
             degree = min(sum(len(term.columns) for term in own) + MORE_BENDS, column.levels - 1)
             if degree <= MOST_BENDS + MORE_BENDS:
@@ -33,10 +33,9 @@ def check_bends(
     name = quote_name(column.name)
     brief = f"the effect of {name} has bends that the model misses"
     message = f"T{brief[1:]}: the residuals correlate {correlation:.2f} with a curve in it."
-    old = " and ".join(f"`{term.label}`" for term in own)
-    advice = f'Replace {old} with `ns({name}, {degree})` in the formula of "{analysis}".'
+    advice = f"{mean_edit(model, [f'ns({name}, {degree})'], [term.label for term in own], analysis)}."
     # Beside a spline, an interaction with the plain column would repeat its slope.
-    if degree > MOST_BENDS or sum(column.name in term.predictors for term in terms) > len(own):
+    if degree > MOST_BENDS or sum(column.name in term.reads for term in terms) > len(own):
         advice = f"{NO_EDIT} Trust the fit only on average over {name}, or fit a narrower range of it."
     return Check("curvature", "warn", "correlation of the residuals with a curve", correlation, message, advice, brief)
 

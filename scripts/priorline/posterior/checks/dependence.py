@@ -1,14 +1,17 @@
 """Whether the rows are independent, given the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from priorline.design.language.parser import parse
 from priorline.design.language.syntax import quote_name
+from priorline.design.rewriting import summands
 from priorline.design.rows import Floats, Ints
 from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, centred
 from priorline.posterior.checks.columns import MOST_DEGREE, Column, column_of, restates
 from priorline.posterior.checks.correlation import Pattern, beyond_doubt, cluster_patterns, order_patterns
+from priorline.posterior.checks.edits import terms_edit, without
 
 STATISTIC = "correlation between related rows' residuals"
 FEWEST_ROWS = 20
@@ -22,10 +25,10 @@ class Usage:
     """What the formula does with the table's columns."""
 
     formula: str
-    terms: list[str]
     read: list[str]  # All its columns.
     response: list[str]
     groups: list[str]
+    priors: dict[str, list[str]] = field(default_factory=dict)  # The keys that name each term's coefficients.
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def check_dependence(rows: Residuals, columns: list[Column], usage: Usage, analy
     clusters = cluster_patterns(residual, unused)
     orders = order_patterns(residual, responses, others, usage.groups) if rows.ordered else []
     if clear := beyond_doubt(clusters, LEVEL):
-        return cluster_finding(clear[0], rows.y, analysis)
+        return cluster_finding(clear[0], rows.y, usage, analysis)
     if clear := [p for p in beyond_doubt(orders, LEVEL) if p.column or p.correlation > IN_FILE_ORDER]:
         named = next((pattern for pattern in clear if pattern.column and pattern.column.is_time), clear[0])
         return serial_finding(named, rows.residual, usage, analysis)
@@ -73,15 +76,13 @@ def outcomes(rows: Residuals) -> list[Column]:
     return [column_of("", values) for values in (rows.y, *flags)]
 
 
-def cluster_finding(pattern: Pattern, y: Floats, analysis: str) -> Check:
+def cluster_finding(pattern: Pattern, y: Floats, usage: Usage, analysis: str) -> Check:
     assert pattern.column
     name, level = quote_name(pattern.column.name), pattern.column.rank
     brief = f"rows with the same {name} are not independent"
     message = f"R{brief[1:]}: their residuals correlate {pattern.correlation:.2f}. {consequence(pattern)}"
-    advice = (
-        f'Add `+ (1 | {name})` to the formula of "{analysis}", '
-        f"unless {name} is itself a result of the response or of the treatment."
-    )
+    edit = terms_edit(usage.formula, [f"(1 | {name})"], [], analysis)
+    advice = f"{edit}, unless {name} is itself a result of the response or of the treatment."
     last = np.zeros(pattern.column.levels + 1)
     last[level] = y
     if (y == last[level])[level >= 0].all():  # A group's effect would then fit its rows exactly.
@@ -94,8 +95,8 @@ def serial_finding(pattern: Pattern, residual: Floats, usage: Usage, analysis: s
     where += f" within each {quote_name(pattern.unit.name)}" if pattern.unit else ""
     brief = f"the residuals correlate {where}"
     message = f"T{brief[1:]}, by {pattern.correlation:.2f} from one row to the next. {consequence(pattern)}"
-    if edit := time_edit(pattern, residual, usage):
-        advice = f'{edit} the formula of "{analysis}". It competes with predictors that change slowly, as it should.'
+    if edit := time_edit(pattern, residual, usage, analysis):
+        advice = f"{edit}. It competes with predictors that change slowly, as it should."
     else:
         advice = (
             f"{NO_EDIT} Errors that correlate in time or space cannot be modelled. Average neighbouring rows, "
@@ -106,20 +107,20 @@ def serial_finding(pattern: Pattern, residual: Floats, usage: Usage, analysis: s
     return Check("dependence", "warn", STATISTIC, float(pattern.correlation), message, advice, brief)
 
 
-def time_edit(pattern: Pattern, residual: Floats, usage: Usage) -> str:
+def time_edit(pattern: Pattern, residual: Floats, usage: Usage, analysis: str) -> str:
     """A slope for each series, or a curve for all. Neither is advised once the formula has it."""
     time = pattern.column
     if not (time and time.is_time and time.values is not None and time.sizes.sum() == len(residual)):
         return ""
-    name = quote_name(time.name)
-    if pattern.unit and name in usage.terms and f"(1 | {(unit := quote_name(pattern.unit.name))})" in usage.formula:
-        return f"Replace `(1 | {unit})` with `(1 + {centred(name, time.values) or name} | {unit})` in"
+    name, terms = quote_name(time.name), summands(usage.formula)
+    if pattern.unit and name in terms and (old := f"(1 | {(unit := quote_name(pattern.unit.name))})") in terms:
+        return terms_edit(usage.formula, [f"(1 + {centred(name, time.values) or name} | {unit})"], [old], analysis)
     if time.levels < 3 * MOST_DEGREE or time.trend(residual).var() < TREND * residual.var():
         return ""
-    curve = f"ns({name}, {MOST_DEGREE})"
-    if name in usage.terms and usage.formula.count(name) == 1:
-        return f"Replace `{name}` with `{curve}` in"
-    return "" if time.name in usage.read else f"Add `+ {curve}` to"
+    curve, uses = f"ns({name}, {MOST_DEGREE})", [term for term in terms if time.name in parse(term).names()]
+    if uses not in ([], [name]) or time.name in usage.response:
+        return ""
+    return terms_edit(usage.formula, [curve], uses, analysis) + without(usage.priors.get(name, []))
 
 
 def consequence(pattern: Pattern) -> str:

@@ -1,13 +1,13 @@
 """What the priors alone say about the response."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from priorline.design.densities import TruncatedPrior
+from priorline.design.likelihood import Likelihood, Linked
+from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.model import Model
-from priorline.design.priors import Parameter
+from priorline.design.parameters import Parameter
 from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
 from priorline.posterior.checks.check import Check, amount
@@ -29,13 +29,10 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
     few = restricted(model, rows[np.sort(rng.permutation(len(rows))[:MOST_ROWS])])
     with np.errstate(all="ignore"):
         block = draw_prior(few, DRAWS, int(rng.integers(2**62))).likelihood(few.rows)
-        # Beyond these, scipy refuses the distributions. The values are absurd either way.
-        limit = LARGEST if model.family.support is Support.REAL else 300
-        auxiliary = {name: v if name == "thresholds" else v.clip(1e-100, 1e100) for name, v in block.auxiliary.items()}
-        simulated = replace(block, eta=block.eta.clip(-limit, limit), auxiliary=auxiliary).simulate(rng)
+        simulated = tamed(block).simulate(rng)
     simulated = np.nan_to_num(simulated, nan=LARGEST).clip(-LARGEST, LARGEST)
     y, means = few.rows.y, simulated.mean(axis=1)
-    if model.link.name in ("log", "identity"):
+    if model.link.name not in PROBABILITY_LINKS:
         absurd, too_often = (np.abs(simulated) > ABSURD * (np.abs(model.rows.y).max() or 1)).mean(), TOO_OFTEN_LARGE
         excess = f"{absurd:.0%} of the values are absurd: over {ABSURD:,} times the largest that was seen"
     else:
@@ -65,11 +62,27 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
     return Check("prior_predictive", "pass", *number, message), table
 
 
+def tamed(block: Likelihood) -> Likelihood:
+    """Within the range that generators accept. The values are absurd either way."""
+    positive = {argument.name for argument in block.family.arguments if argument.bounds[0] >= 0}
+
+    def clipped(name: str, parameter: Linked) -> Floats:
+        if parameter.link.name != "identity" or (name == "mu" and block.family.logs_response):
+            return np.clip(parameter.eta, -230, 230)
+        return np.clip(parameter.eta, 1e-100, 1e100) if name in positive else np.clip(parameter.eta, -LARGEST, LARGEST)
+
+    return block.changed(clipped)
+
+
 def ranges(model: Model, table: pd.DataFrame) -> str:
     at = table.set_index("probability")
-    low, high, name = at.loc[0.05], at.loc[0.95], model.recipe.response
+    low, high, name = at.loc[0.05], at.loc[0.95], model.response.name
     if model.family.support in (Support.BINARY, Support.ORDINAL):
-        what = f"the mean category of {name}" if model.ordinal else f"the share of events in {name}"
+        what = (
+            f"the mean category of {name}"
+            if model.family.support is Support.ORDINAL
+            else f"the share of events in {name}"
+        )
         return (
             f"Before the data, the priors put {what} between {amount(low['prior_mean'], 2)} and "
             f"{amount(high['prior_mean'], 2)} (90%); the data have {amount(low['observed_mean'], 2)}."
@@ -85,13 +98,18 @@ def vaguest_prior(model: Model) -> Parameter | None:
     rows, reach = model.rows, {}
     y: Floats = np.log(rows.y) if model.family.logs_response else rows.y
     unit = (y.std() or 1) if model.link.name == "identity" else 1
-    sizes = dict(zip(model.recipe.columns, np.sqrt(((rows.x - model.centre) ** 2).mean(axis=0)), strict=True))
-    sizes = {f"b_{column}": size for column, size in sizes.items()}
+    units = {predictor.prefix: unit if predictor.is_mean else 1 for predictor in model.recipe.predictors}
+    columns = np.sqrt(((rows.x - model.centre) ** 2).mean(axis=0))
+    for predictor in model.recipe.predictors:
+        columns[predictor.places] /= units[predictor.prefix]
+    # How far one unit of each parameter moves its predictor. Shapes and shares have no such measure.
+    sizes = {p.name: columns[p.column] for p in model.parameters() if p.column is not None}
+    sizes |= {argument.name: 1 / unit for argument in model.family.arguments if argument.default is None}
     for grouping, group in zip(model.recipe.groupings, rows.groups, strict=True):
-        for name, z in zip(grouping.coefficients, group.z.T, strict=True):
-            sizes[f"sd_{grouping.name}__{name}"] = np.sqrt((z**2).mean())
+        for name, prefix, z in zip(grouping.coefficients, grouping.prefixes, group.z.T, strict=True):
+            sizes[f"sd_{grouping.name}__{name}"] = np.sqrt((z**2).mean()) / units[prefix]
     for parameter in model.parameters():
-        if parameter.key and parameter.role != "cor" and parameter.name not in ("shape", "phi", "nu", "zi"):
+        if parameter.key and parameter.name in sizes:
             low, high = TruncatedPrior(parameter).ppf(np.array([0.16, 0.84]))
-            reach[parameter] = (high - low) / 2 * sizes.get(parameter.name, 1) / unit
+            reach[parameter] = (high - low) / 2 * sizes[parameter.name]
     return max((parameter for parameter in reach if reach[parameter] > VAGUE), key=reach.__getitem__, default=None)

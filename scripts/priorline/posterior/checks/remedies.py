@@ -1,43 +1,32 @@
 """Which other family or link to advise. Where two could each point to the other, the data choose between them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-from scipy import optimize, stats
+from scipy import optimize
 
+from priorline.design.families import FAMILIES
+from priorline.design.family import Family, Misfit
+from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.links import LINKS
-from priorline.design.rows import Floats
-from priorline.design.support import Support
-from priorline.posterior.checks.check import NO_EDIT, family_edit
+from priorline.design.rows import Floats, Rows
+from priorline.posterior.checks.check import NO_EDIT
+from priorline.posterior.checks.edits import family_edit, remedy
 from priorline.posterior.checks.replicates import Replicates
 
 CLEARLY_BETTER = 3  # In log-likelihood.
-POSITIVE = {"lognormal": stats.lognorm, "gamma": stats.gamma, "weibull": stats.weibull_min}
-HEAVIER = {"gaussian": "student", "poisson": "negbinomial", "zero_inflated_poisson": "zero_inflated_negbinomial"}
 
 
 def other_family(replicates: Replicates, shape: str, analysis: str) -> str:
     model = replicates.model
-    family, y = model.family, model.rows.y
-    whole = bool((y % 1 == 0).all() and y.min() >= 0)
-    better = None
-    if family.support is Support.REAL:
-        if np.isin(y, (0, 1)).all():
-            better = "bernoulli"
-        elif whole and len(np.unique(y)) <= 7 and y.min() > 0:
-            better = "cumulative"
-        elif shape == "heavier in the tails":
-            better = "student"
-        elif y.min() > 0 and y.max() < 1:
-            better = "beta"
-        elif shape == "more skewed to the right" and (whole or y.min() > 0):
-            better = "lognormal" if y.min() > 0 else "negbinomial"
-        elif whole and len(np.unique(y)) <= 11 and y.min() > 0:
-            better = "cumulative"
-    elif family.support is Support.POSITIVE:
-        better = best_positive(replicates.rows.y / replicates.expected, family.name)
-    elif family.support is Support.COUNT and shape != "lighter in the tails" and replicates.pit.var() > 1 / 12:
-        better = HEAVIER.get(family.name)
-    if better and (edit := family_edit(model, better, analysis)):
+    edits = [remedy(model, misfit, analysis) for misfit in misfits_of(replicates, shape)]
+    rivals = [name for name in model.family.remedies.get("shape", ()) if family_edit(model, name, analysis)]
+    if rivals and (
+        best := best_rival(replace(replicates.rows, y=replicates.rows.y / replicates.expected), model.family, rivals)
+    ):
+        edits.append(family_edit(model, best, analysis))
+    if edit := next(filter(None, edits), ""):
         return f"Try {edit}."
     return (
         f"{NO_EDIT} No other family suits that shape, though a predictor that is left out can cause it. "
@@ -45,13 +34,44 @@ def other_family(replicates: Replicates, shape: str, analysis: str) -> str:
     )
 
 
-def best_positive(ratios: Floats, current: str) -> str | None:
+def misfits_of(replicates: Replicates, shape: str) -> list[Misfit]:
+    """What the values and their shape suggest, the most telling first."""
+    y = replicates.model.rows.y
+    if replicates.model.family.discrete:
+        return ["heavy tails"] if shape != "lighter in the tails" and replicates.pit.var() > 1 / 12 else []
+    categories = len(np.unique(y)) if (y % 1 == 0).all() and y.min() > 0 else np.inf
+    signs: list[tuple[Misfit, bool]] = [
+        ("two values", bool(np.isin(y, (0, 1)).all())),
+        ("scores", categories <= 7),
+        ("heavy tails", shape == "heavier in the tails"),
+        ("shares", y.min() > 0 and y.max() < 1),
+        ("right skew", shape == "more skewed to the right"),
+        ("scores", categories <= 11),
+    ]
+    return [misfit for misfit, shown in signs if shown]
+
+
+def best_rival(ratios: Rows, current: Family, rivals: list[str]) -> str | None:
     """The family that fits the responses over their means best, if it clearly beats the current one."""
-    if current not in POSITIVE or not (np.isfinite(ratios) & (ratios > 0)).all():
+    if not (np.isfinite(ratios.y) & (ratios.y > 0)).all():
         return None
-    with np.errstate(all="ignore"):
-        heights = pd.Series({name: -law.nnlf(law.fit(ratios, floc=0), ratios) for name, law in POSITIVE.items()})
-    return str(heights.idxmax()) if heights.max() > heights[current] + CLEARLY_BETTER else None
+    heights = pd.Series({name: greatest_likelihood(FAMILIES[name], ratios) for name in rivals})
+    return str(heights.idxmax()) if heights.max() > greatest_likelihood(current, ratios) + CLEARLY_BETTER else None
+
+
+def greatest_likelihood(family: Family, rows: Rows) -> float:
+    """Its logarithm, with one value of each parameter for all rows, whose mean is about 1."""
+    links = {"mu": LINKS[family.links[0]]} | {argument.name: LINKS[argument.link] for argument in family.arguments}
+    usual = [float(not family.logs_response), *(argument.usual for argument in family.arguments)]
+
+    def loss(etas: Floats) -> float:
+        parameters = {name: Linked(etas[[i]], link) for i, (name, link) in enumerate(links.items())}
+        total = Likelihood(family, parameters, rows).unweighted().sum()
+        return -float(total) if np.isfinite(total) else 1e300
+
+    start = np.array([link.apply(value) for link, value in zip(links.values(), usual, strict=True)])
+    simplex = np.vstack([start, start + np.eye(len(start)) / 2])
+    return -float(optimize.minimize(loss, start, method="Nelder-Mead", options={"initial_simplex": simplex}).fun)
 
 
 def best_link(table: pd.DataFrame, current: str, links: tuple[str, ...]) -> str | None:

@@ -35,9 +35,9 @@ class Replicates:
 
     def population_predictor(self) -> Floats:
         """Each row's mean linear predictor without group effects, which would carry the row's own noise."""
-        ordinal = self.model.ordinal
-        slopes = self.fit.coefficients.mean(axis=0)[len(self.model.parameters("threshold")) :]
-        return self.rows.x[:, ordinal:] @ slopes + self.rows.offset
+        few = self.fit.thinned(RESIDUAL_DRAWS)
+        eta = few.linear_predictor(self.rows, "zero").mean(axis=0)
+        return (eta - eta[0]).round(9 - int(np.log10(np.abs(eta).max() or 1)))  # So that like rows tie.
 
 
 def replicate(fit: Fit, rng: np.random.Generator) -> Replicates:
@@ -71,14 +71,19 @@ def transforms(block: Likelihood, log_likelihood: Floats, rng: np.random.Generat
 
 def chances(block: Likelihood) -> tuple[Floats, Floats]:
     """P(new y < y) and P(new y ≤ y), for rows that count once and are not censored."""
+    y, up_to = block.rows.y, block.cdf(block.rows.y)
+    atom = block.family.discrete
+    if not atom and any(argument.governs == "zeros" for argument in block.family.arguments):
+        atom = (y == 0) | ((y == 1) & (up_to > 1 - 1e-12))  # A continuous response can have mass at its ends.
+    if not np.any(atom):
+        return up_to, up_to
     with np.errstate(all="ignore"):
-        up_to = block.distribution.cdf(block.rows.y)
-    return up_to - np.exp(block.pointwise()) if block.family.discrete else up_to, up_to
+        return up_to - np.where(atom, np.exp(block.pointwise()), 0), up_to
 
 
 def typical_mean(block: Likelihood) -> Floats:
     with np.errstate(all="ignore"):
-        return np.median(block.mean()[:: 1 + len(block.eta) // RESIDUAL_DRAWS], axis=0)
+        return np.median(block.mean()[:: 1 + block.shape[0] // RESIDUAL_DRAWS], axis=0)
 
 
 def residuals_of(fit: Fit, rows: Rows) -> tuple[Floats, Floats]:
@@ -120,10 +125,22 @@ def is_frequency_table(model: Model) -> bool:
 def completed(fit: Fit, rows: Rows, rng: np.random.Generator) -> Floats:
     """The response, with each censored value drawn from the model beyond its limit (Gelman and others 2005)."""
     y, one_draw = rows.y.copy(), fit.thinned(1)
-    for side, tail, quantile in ((1, "sf", "isf"), (-1, "cdf", "ppf")):
+    for side in (1, -1):
         if (censored := rows.censoring == side).any():
-            distribution, limit = one_draw.likelihood(rows[censored]).distribution, y[censored]
-            beyond = getattr(distribution, tail)(limit) * rng.random(len(limit))
-            drawn = getattr(distribution, quantile)(beyond)[0]
-            y[censored] = np.where((beyond[0] > 0) & np.isfinite(drawn), drawn, limit)
+            y[censored] = beyond_limit(one_draw.likelihood(rows[censored]), side, rng.random(censored.sum()))
     return y
+
+
+def beyond_limit(at: Likelihood, side: int, uniform: Floats) -> Floats:
+    """Quantiles of the part above or below each row's y, by bisecting the log distance. It needs only a CDF."""
+    limit, up_to = at.rows.y, at.cdf(at.rows.y)[0]
+    target = up_to + uniform * (1 - up_to) if side > 0 else uniform * up_to
+
+    def away(log_distance: Floats) -> Floats:
+        distance = np.where(limit == 0, 1, np.abs(limit)) * np.exp(log_distance)
+        return limit + side * (np.floor(distance) if at.family.discrete else distance)
+
+    reached = np.full(len(limit), -40.0)
+    for step in 40 * 0.5 ** np.arange(32):  # Outside the support the CDF is undefined, which counts as too far.
+        reached += step * (side * (target - at.cdf(away(reached + step))[0]) > 0)
+    return away(reached) + (at.family.discrete and side > 0)

@@ -8,10 +8,11 @@ import pandas as pd
 
 from priorline.design.audit import Audit
 from priorline.design.model import Model
+from priorline.design.parameters import Parameter
 from priorline.design.rows import Floats, Ints
 from priorline.errors import listing
-from priorline.posterior.checks.check import NO_EDIT, Check, counted, family_edit, rows_named, setting
-from priorline.posterior.checks.remedies import HEAVIER
+from priorline.posterior.checks.check import NO_EDIT, Check, counted, rows_named, setting
+from priorline.posterior.checks.edits import remedy
 from priorline.posterior.checks.replicates import is_frequency_table
 from priorline.posterior.fit import Fit
 from priorline.posterior.loo import Loo
@@ -63,9 +64,9 @@ def check_separation(model: Model, analysis: str) -> Check:
     number = "separated coefficients", float(len(names))
     if not names:
         return Check("separation", "pass", *number, "The data bound every coefficient on both sides.")
-    priors = {f"b_{name}": parameter for name, parameter in zip(model.coefficients, model.parameters(), strict=False)}
-    example = next((name for name in names if priors[name].role == "coefficient"), names[0])
-    prior, one = priors[example], len(names) == 1
+    priors = {parameter.name: parameter for parameter in model.parameters("coefficient")}
+    example = next((name for name in names if name in priors), names[0])
+    prior, one = priors.get(example) or intercept_prior(model, example), len(names) == 1
     brief = f"{listing(names, 3)} {'is' if one else 'are'} separated"
     message = (
         f"{brief}{cause(model, example) if one else ''}. The data bound {'it' if one else 'them'} on one side only, "
@@ -79,21 +80,29 @@ def check_separation(model: Model, analysis: str) -> Check:
     return Check("separation", "warn", *number, message, advice, brief)
 
 
+def intercept_prior(model: Model, reported: str) -> Parameter:
+    """It goes by another name where it is centred."""
+    names = [name for predictor in model.recipe.predictors for name in predictor.linear.intercepts]
+    return dict(zip(names, model.parameters("intercept", "threshold"), strict=True))[reported]
+
+
 def cause(model: Model, name: str) -> str:
     """The usual one: a level whose rows are all alike."""
-    if (column := name.removeprefix("b_")) not in model.recipe.columns[model.recipe.intercept :]:
+    response, linear = model.response, model.response.mean.linear
+    if name not in linear.coefficients[linear.intercept :]:
         return ""
-    rows = model.rows[model.rows.x[:, model.recipe.columns.index(column)] != 0]
+    column = linear.columns[place := linear.coefficients.index(name)]
+    rows = model.rows[model.rows.x[:, linear.start + place] != 0]
     if rows.censoring.all():
         return f": all {counted(len(rows), 'row')} of {column} are censored"
-    if model.ordinal or np.ptp(rows.y):
+    if linear.thresholds or np.ptp(rows.y):
         return ""
-    value = model.recipe.response_levels[int(rows.y[0])] if model.recipe.response_levels else f"{rows.y[0]:g}"
-    return f": {model.recipe.response} is {value} in every row of {column} ({counted(len(rows), 'row')})"
+    value = response.levels[int(rows.y[0])] if response.levels else f"{rows.y[0]:g}"
+    return f": {response.name} is {value} in every row of {column} ({counted(len(rows), 'row')})"
 
 
 def check_influence(fit: Fit, loo: Loo, analysis: str) -> Check:
-    edit = family_edit(fit.model, HEAVIER.get(fit.model.family.name, fit.model.family.name), analysis)
+    edit = remedy(fit.model, "heavy tails", analysis)
     advice = f"If the values are right, keep them and try {edit}, which gives them less weight."
     if not edit:
         advice = f"If the values are right, keep them, and report the estimates without them as well. {NO_EDIT}"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.rows import Floats
-from priorline.engine.diagnostics import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS
+from priorline.engine.diagnostics import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS, convergence
 from priorline.errors import listing
 from priorline.posterior.checks.check import NO_EDIT, Check, Status, centred, counted, setting
 from priorline.store.draws import Draws
@@ -16,6 +16,7 @@ HOPELESS_RHAT, HOPELESS_ESS = 1.05, 100
 MANY_DIVERGENCES, MANY_CAPPED = 0.01, 0.01  # Shares of the draws.
 MOST_DRAWS, DEEPEST = 10_000, 14  # More than these are never advised.
 MIN_BFMI = 0.3
+SECOND_MODE = 0.05  # The share from which one mean and sd mislead.
 
 
 def read_diagnostics(summary: Path) -> pd.DataFrame:
@@ -28,9 +29,42 @@ def sampling_checks(draws: Draws, summary: pd.DataFrame, analysis: str) -> list[
     if draws.attributes.get("adaptation") == "none":
         message = "The program has no parameters, so its draws are independent and nothing has to converge."
         return [Check("convergence", "pass", "largest R-hat", float(summary["rhat"].max()), message)]
-    checks = [check_convergence(draws, summary, analysis)]
+    checks = [with_modes(check_convergence(draws, with_unlisted(summary, draws), analysis), draws, analysis)]
     wanted = {"diverging": check_divergences, "tree_depth": check_tree_depth, "energy": check_energy}
     return checks + [check(draws, analysis) for name, check in wanted.items() if name in draws.statistics]
+
+
+def with_unlisted(summary: pd.DataFrame, draws: Draws) -> pd.DataFrame:
+    """Also the diagnostics of what summary.csv leaves out, such as a smooth's coefficients."""
+    unlisted = {name: variable for name, variable in draws.variables.items() if not variable.listed}
+    return pd.concat([summary, convergence(Draws(unlisted))]) if unlisted else summary
+
+
+def with_modes(check: Check, draws: Draws, analysis: str) -> Check:
+    """Chains can agree on a posterior that no one estimate describes."""
+    if "modes" not in draws.attributes:
+        return check
+    shares = sorted(
+        (float(share.strip(" %")) / 100 for share in str(draws.attributes["modes"]).split(",")), reverse=True
+    )
+    named = [f"{100 * share:.3g}%" if share >= 0.001 else "under 0.1%" for share in shares]
+    modes = f"The posterior has {len(shares)} modes, which hold {', '.join(named[:-1])} and {named[-1]} of the draws"
+    choose = f'Narrower `priors` for "{analysis}" can rule out an answer that you know to be wrong.'
+    if int(draws.attributes.get("unweighed_modes", 0)):
+        message = f"{modes}, but the chains moved between them too seldom to weigh them. Do not use these estimates."
+        advice = f"{check.advice or NO_EDIT} {choose}"
+        return replace(
+            check, status="fail", message=message, advice=advice, brief="the posterior's modes are unweighed"
+        )
+    if shares[1] < SECOND_MODE:
+        return replace(
+            check, message=f"{check.message} {modes}. The lesser can stretch a mean and an sd, so prefer the median."
+        )
+    message = f"{modes}: the data allow several answers, and a mean and an sd describe them badly. {check.message}"
+    if check.status != "pass":
+        return replace(check, message=message)
+    advice = f"{NO_EDIT} Report each answer, from the figures of the posterior. {choose}"
+    return replace(check, status="warn", message=message, advice=advice, brief="the posterior has several modes")
 
 
 def advise_centring(checks: list[Check], slopes: dict[str, Floats], analysis: str) -> list[Check]:
@@ -121,7 +155,9 @@ def check_tree_depth(draws: Draws, analysis: str) -> Check:
 
 def check_energy(draws: Draws, analysis: str) -> Check:
     energy = draws.statistics["energy"]
-    bfmi = float(((np.diff(energy) ** 2).mean(axis=1) / np.maximum(energy.var(axis=1, ddof=1), 1e-300)).min())
+    # Thinned draws lie further apart than one iteration's step, which is what E-BFMI measures.
+    steps = draws.statistics.get("energy_change", np.diff(energy))
+    bfmi = float(((steps**2).mean(axis=1) / np.maximum(energy.var(axis=1, ddof=1), 1e-300)).min())
     number = "smallest E-BFMI", bfmi
     if bfmi >= MIN_BFMI:
         return Check("energy", "pass", *number, f"Every chain reached the tails: E-BFMI is at least {bfmi:.2f}.")

@@ -5,7 +5,9 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from scipy import special
 
-from priorline.design.priors import AUXILIARY, Parameter
+from priorline.design.family import Family
+from priorline.design.parameters import Parameter
+from priorline.design.priors import prior_support
 from priorline.design.rows import Floats
 from priorline.errors import listing
 from priorline.posterior.checks.check import NO_EDIT, Check, amount
@@ -15,6 +17,7 @@ POWERS = 1 / 1.01, 1.01
 THRESHOLD = 0.05  # That of the priorsense package.
 DEFAULT_SHIFT = 0.5  # Posterior sds, as the priors' power doubles.
 NEAR_BOUND = 2  # Posterior sds.
+NATURAL: dict[str, tuple[float, ...]] = {"sd": (0,), "term": (-1, 0, 1)}  # The limits of spreads and correlations.
 COLUMNS = ["parameter", "prior", "likelihood", "shift", "source", "diagnosis", "flagged"]
 
 
@@ -46,11 +49,13 @@ def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:
     centred = log_priors - log_priors.mean(axis=0)
     by_prior = power_weights(centred.sum(axis=1))
     by_likelihood = power_weights(np.maximum(log_likelihood, -1e300))
-    names = [name for key, v in fit.draws.variables.items() if not key.startswith("r_") for name in v.names]
+    names = [name for key, v in fit.draws.variables.items() if v.listed and key[:2] != "r_" for name in v.names]
+    shapes = {a.name for a in model.family.arguments if a.default and a.bounds[0] >= 0 and a.bounds[1] == np.inf}
+    means = [predictor.places for predictor in model.recipe.predictors if predictor.is_mean]
     table = []
     for name in names:
         # On the log scale, since `shape` and `nu` may have no mean, and their few largest draws would decide all.
-        draws = np.log(np.maximum(fit[name], 1e-300)) if name in ("shape", "phi", "nu") else fit[name]
+        draws = np.log(np.maximum(fit[name], 1e-300)) if name in shapes else fit[name]
         z = (draws - draws.mean()) / (draws.std() or 1)
         prior, likelihood = sensitivity(z, by_prior), sensitivity(z, by_likelihood)
         shifts, narrowings = np.stack([z, z**2 / 2]) @ centred / len(z) * np.log(2)
@@ -58,8 +63,11 @@ def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:
         diagnosis = "data" if prior < THRESHOLD else "prior and data" if likelihood >= THRESHOLD else "prior"
         # Data seldom pin down a spread or a shape, and the defaults are made for that. They also temper every large
         # effect a little, which is their purpose, so they count only where they rival the data.
-        rivals = source.role in ("coefficient", "intercept") and (
-            prior > likelihood or abs(shifts.sum()) > DEFAULT_SHIFT
+        of_mean = any(source.column in range(places.start, places.stop) for places in means)
+        rivals = (
+            source.role in ("coefficient", "intercept")
+            and of_mean
+            and (prior > likelihood or abs(shifts.sum()) > DEFAULT_SHIFT)
         )
         flagged = diagnosis != "data" and (source.key is not None or rivals)
         table.append((name, prior, likelihood, shifts.sum(), source.name, diagnosis, flagged))
@@ -68,7 +76,7 @@ def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:
 
 def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
     number = "largest power-scaling sensitivity", float(table["prior"].max())
-    if cut := next(filter(None, (cut_off(*pair) for pair in fit.at_priors())), None):
+    if cut := next(filter(None, (cut_off(*pair, fit.model.family) for pair in fit.at_priors())), None):
         parameter, bound = cut
         brief = f"the prior of {parameter.name} cuts off its estimate"
         message = f"The draws of {parameter.name} pile up against {amount(bound)}, where {prior_named(parameter)} ends."
@@ -96,11 +104,13 @@ def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
     return Check("prior_sensitivity", "warn", *number, message, prior_advice(source, analysis), brief)
 
 
-def cut_off(parameter: Parameter, draws: Floats) -> tuple[Parameter, float] | None:
+def cut_off(parameter: Parameter, draws: Floats, family: Family) -> tuple[Parameter, float] | None:
     """A limit that the user's prior sets, and that the draws lean on. No power of a prior moves its limits."""
-    natural = (0.0,) if parameter.role == "sd" else AUXILIARY[parameter.name][0] if parameter.name in AUXILIARY else ()
-    for bound in (parameter.lower, parameter.upper):
-        if bound is not None and bound not in natural and abs(draws.mean() - bound) < NEAR_BOUND * draws.std():
+    if not parameter.key or parameter.role == "cor":
+        return None
+    natural = {a.name: a.bounds for a in family.arguments}.get(parameter.name, NATURAL.get(parameter.role, ()))
+    for bound in set(parameter.bounds) & set(prior_support(parameter.prior)):
+        if bound not in natural and abs(draws.mean() - bound) < NEAR_BOUND * draws.std():
             return parameter, bound
     return None
 

@@ -122,5 +122,5 @@ def test_any_columns_give_a_number(cells):
         column_of(name, np.array(c)) for name, c in zip(["day", "id", "a"], zip(*cells, strict=True), strict=True)
     ]
     noise = NOISE[: len(cells)]
-    rows, usage = Residuals(noise, 0 * noise, noise, 0 * ROW[: len(cells)]), Usage("y ~ 1", [], ["y"], ["y"], [])
+    rows, usage = Residuals(noise, 0 * noise, noise, 0 * ROW[: len(cells)]), Usage("y ~ 1", ["y"], ["y"], [])
     assert abs(check_dependence(rows, columns, usage, "study").value) <= 1

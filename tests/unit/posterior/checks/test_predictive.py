@@ -8,12 +8,13 @@ from scipy import special, stats
 
 from exact import fit_of, known_se_fit, poisson_fit
 from priorline.posterior.checks.assess import assess
-from priorline.posterior.checks.check import family_edit
 from priorline.posterior.checks.columns import column_of
 from priorline.posterior.checks.distribution import density_table, frequency_table
+from priorline.posterior.checks.edits import family_edit
 from priorline.posterior.checks.pit import pit_table
 from priorline.posterior.checks.replicates import MOST_ROWS, checked_rows, replicate
 from priorline.posterior.loo import cross_validate
+from priorline.store.draws import Draws, Variable
 from support import make_model
 
 
@@ -141,8 +142,10 @@ def test_a_planted_fault_gets_its_edit(y, name, words):
     model = replace(fit.model, rows=replace(fit.model.rows, number=np.arange(1, 301)))
     if "lognormal" in words:  # The same fit, as if its sigma were known without se().
         assert "lognormal" not in checked(fit)[0][name].advice
-        recipe = structs.replace(model.recipe, response_terms=[])
+        recipe = structs.replace(model.recipe, responses=[structs.replace(model.response, terms=[])])
         model = replace(model, specification=structs.replace(model.specification, recipe=recipe))
+        known = {"sigma": Variable(np.ones((1, len(fit))), {}, ["sigma"])}
+        fit = replace(fit, draws=Draws(fit.draws.variables | known))
     assert words in checked(replace(fit, model=model))[0][name].advice
 
 

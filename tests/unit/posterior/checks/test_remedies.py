@@ -3,28 +3,32 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 from exact import fit_of
 from priorline.design.audit import Audit
+from priorline.design.families import FAMILIES
 from priorline.design.links import LINKS
 from priorline.posterior.checks.analysis import varying_slopes
-from priorline.posterior.checks.calibration import calibration_checks
 from priorline.posterior.checks.check import NO_EDIT, Check
-from priorline.posterior.checks.remedies import POSITIVE, best_link, best_positive
+from priorline.posterior.checks.remedies import best_link, best_rival
 from priorline.posterior.checks.replicates import replicate
 from priorline.posterior.checks.rows import check_dropped
 from priorline.posterior.checks.sampling import advise_centring
+from priorline.posterior.checks.shares import share_checks
 from priorline.posterior.classical.fitting import fit_classical
 from support import make_model
 
 THREE = "logit", "probit", "cloglog"
+POSITIVE = {"lognormal": stats.lognorm, "gamma": stats.gamma, "weibull": stats.weibull_min}
 
 
 @pytest.mark.parametrize("true", POSITIVE)
 def test_every_positive_family_points_to_the_true_one_and_that_to_none(true):
     ratios = POSITIVE[true].rvs(0.6 if true == "lognormal" else 3, size=2000, random_state=1)
-    assert [best_positive(ratios, name) for name in POSITIVE] == [None if name == true else true for name in POSITIVE]
+    rows = make_model("y ~ 1", pd.DataFrame({"y": ratios / ratios.mean()})).rows
+    advised = [best_rival(rows, FAMILIES[name], FAMILIES[name].remedies["shape"]) for name in POSITIVE]
+    assert advised == [None if name == true else true for name in POSITIVE]
 
 
 @pytest.mark.parametrize(("current", "advised"), [("logit", "cloglog"), ("cloglog", None)])
@@ -46,7 +50,7 @@ def test_odds_that_are_not_proportional_name_the_predictor_and_no_link(gap, stat
     frame = pd.DataFrame({"y": y, "x": x, "arm": pd.Categorical.from_codes(arm, ["a", "b"])})
     best = fit_classical(model := make_model("y ~ x + arm", frame, "cumulative"))
     fit = fit_of(model, rng.multivariate_normal(best.estimates, best.covariance, 200))
-    (odds, shares), _ = calibration_checks(replicate(fit, rng), "study")
+    (odds, shares), _ = share_checks(replicate(fit, rng), "study")
     assert (odds.status, odds.value) == (status, pytest.approx(2 * gap, abs=0.35))
     assert "link:" not in odds.advice + shares.advice
     if gap:

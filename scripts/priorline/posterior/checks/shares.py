@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from priorline.design.categories import probabilities
 from priorline.design.language.syntax import constant
 from priorline.design.rows import Floats
 from priorline.design.support import Support
@@ -17,52 +18,64 @@ GAP = 0.02  # The mean distance between predicted and observed shares that is wo
 COLUMNS = ["outcome", "cases", "predicted", "observed", "lower", "upper"]
 
 
-def calibration_checks(replicates: Replicates, analysis: str) -> tuple[list[Check], pd.DataFrame]:
+def share_checks(replicates: Replicates, analysis: str) -> tuple[list[Check], pd.DataFrame]:
     """For binary and binomial responses, and for "above this category" of an ordinal one."""
     model, rows = replicates.model, replicates.rows
     if model.family.support not in (Support.BINARY, Support.SUCCESSES, Support.ORDINAL):
         return [], pd.DataFrame(columns=COLUMNS)
-    member = bins(replicates.population_predictor(), rows.trials)
+    member, events = bins(replicates.population_predictor(), rows.trials), outcomes(replicates)
     cases, tables, splits = rows.trials @ member, [], []
     observed_misfit, replicated_misfit = 0.0, np.zeros(len(replicates.simulated))
-    eta = replicates.fit.linear_predictor(rows)
-    for outcome, split in outcomes(replicates).items():
-        if split is None:
-            chance, y, simulated = model.link.inverse(eta), rows.y, replicates.simulated
-        else:
-            chance = 1 - model.link.inverse(replicates.fit.coefficients[:, split - 1, None] - eta)
-            y, simulated = (rows.y > split).astype(float), (replicates.simulated > split).astype(float)
-        splits.append((y, chance.mean(axis=0)))
-        expected, events, replicated = (chance * rows.trials) @ member, y @ member, simulated @ member
-        variance = (chance * (1 - chance) * rows.trials).mean(axis=0) @ member + 0.25  # Calms nearly empty bins.
-        observed_misfit += ((events - expected.mean(axis=0)) ** 2 / variance).sum()
+    for (outcome, split), *moments in zip(
+        events.items(), *binned(replicates, list(events.values()), member), strict=True
+    ):
+        expected, variance, chance = moments
+        y, simulated = (v if split is None else 1.0 * (v > split) for v in (rows.y, replicates.simulated))
+        splits.append((y, chance))
+        seen, replicated, variance = y @ member, simulated @ member, variance + 0.25  # It calms nearly empty bins.
+        observed_misfit += ((seen - expected.mean(axis=0)) ** 2 / variance).sum()
         replicated_misfit += ((replicated - expected) ** 2 / variance).sum(axis=1)
         band = np.quantile(replicated, [(1 - BAND) / 2, (1 + BAND) / 2], axis=0)
-        shares = np.stack([expected.mean(axis=0), events, *band]) / cases
+        shares = np.stack([expected.mean(axis=0), seen, *band]) / cases
         tables.append(pd.DataFrame(dict(zip(COLUMNS, [outcome, cases, *shares], strict=True))))
     table = pd.concat(tables, ignore_index=True)
-    odds = odds_check(replicates, *np.transpose(splits, (1, 2, 0))) if model.ordinal else None
+    odds = odds_check(replicates, *np.transpose(splits, (1, 2, 0))) if model.family.support is Support.ORDINAL else None
     unequal = odds.advice if odds else ""
-    check = check_calibration(table, (replicated_misfit >= observed_misfit).mean(), replicates, analysis, unequal)
+    check = check_shares(table, (replicated_misfit >= observed_misfit).mean(), replicates, analysis, unequal)
     return [odds, check] if odds else [check], table
 
 
+def binned(replicates: Replicates, splits: list[int | None], member: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each event: its expected count (draws × bins), that count's variance, and its expectation in each row."""
+    expected, variance = np.zeros((len(splits), len(replicates.fit), member.shape[1])), 0.0
+    each_row, start = [], 0
+    for block in replicates.fit.blocks(replicates.rows):
+        own = member[start : (start := start + len(block.rows))]
+        if splits == [None]:
+            means, variances = block.mean()[None], block.variance()[None]
+        else:
+            means = 1 - np.moveaxis(probabilities(block).cumsum(axis=-1), -1, 0)[np.array(splits) - 1]
+            variances = means * (1 - means)
+        expected, variance = expected + means @ own, variance + variances.mean(axis=1) @ own
+        each_row.append(means.mean(axis=1))
+    return expected, np.asarray(variance), np.hstack(each_row)
+
+
 def odds_check(replicates: Replicates, above: Floats, chance: Floats) -> Check | None:
-    recipe = replicates.model.recipe
-    terms = {j: term.label for term in recipe.terms for j in term.columns}
-    literals = [level if NUMBER.fullmatch(level) else constant(level).text for level in recipe.response_levels]
-    responses = [
-        f"I({recipe.response} %in% c({', '.join(literals[split:])}))" for split in outcomes(replicates).values()
-    ]
+    response = replicates.model.response
+    linear = response.mean.linear
+    terms = {linear.start + j: part.label for part in linear.parts for j in part.columns}
+    literals = [level if NUMBER.fullmatch(level) else constant(level).text for level in response.levels]
+    responses = [f"I({response.name} %in% c({', '.join(literals[split:])}))" for split in outcomes(replicates).values()]
     return check_odds(above, chance, replicates.rows.x[:, list(terms)], list(terms.values()), responses)
 
 
 def outcomes(replicates: Replicates) -> dict[str, int | None]:
     """Each event's name and, for an ordinal response, the category that it lies above."""
-    model, levels = replicates.model, replicates.model.recipe.response_levels
-    if not model.ordinal:
-        return {levels[-1] if levels else model.recipe.response: None}
-    count = len(model.parameters("threshold"))
+    response = replicates.model.response
+    levels, count = response.levels, response.mean.linear.thresholds
+    if not count:
+        return {levels[-1] if levels else response.name: None}
     splits = np.linspace(1, count, min(count, MOST_SPLITS)).round().astype(int)
     return {f"above {levels[split - 1] if levels else split}": int(split) for split in splits}
 
@@ -76,9 +89,7 @@ def bins(predictor: Floats, trials: Floats) -> Floats:
     return (index[:, None] == np.unique(index[trials > 0])).astype(float)
 
 
-def check_calibration(
-    table: pd.DataFrame, p_value: float, replicates: Replicates, analysis: str, unequal: str
-) -> Check:
+def check_shares(table: pd.DataFrame, p_value: float, replicates: Replicates, analysis: str, unequal: str) -> Check:
     """`unequal` is the advice on odds that are not proportional, which no link mends."""
     gaps = (table["observed"] - table["predicted"]).abs()
     gap, worst = float(np.average(gaps, weights=table["cases"])), table.loc[gaps.idxmax()]

@@ -1,0 +1,59 @@
+"""A formula with other terms for one of its parameters, for advice that can be pasted."""
+
+from collections.abc import Sequence
+
+from priorline.design.formula import BF
+from priorline.design.language.parser import parse
+from priorline.design.language.syntax import Node, branch, name
+
+
+def with_terms(formula: str, parameter: str, added: Sequence[str], removed: Sequence[str] = ()) -> str:
+    """A parameter that has no formula gets one. `removed` are terms as R labels them."""
+    tree = parse(formula)
+    main, *others = formulas(tree)
+    own = main if parameter == "mu" else next((f for f in others if parameter in f.children[0].names()), None)
+    if own is None:
+        return with_piece(tree, parse(f"{parameter} ~ {' + '.join(added)}")).text
+    left, right = own.children[0], edited(own.children[1], added, removed)
+    if own is main or left.kind == "name":
+        return replaced(tree, own, branch("operator", "~", [left, right])).text
+    # `sigma + nu ~ x` is parted, so that the other keeps its terms.
+    rest = parse(" + ".join(child.text for child in left.children if child.head != parameter))
+    tree = replaced(tree, own, branch("operator", "~", [rest, own.children[1]]))
+    return with_piece(tree, branch("operator", "~", [name(parameter), right])).text
+
+
+def summands(formula: str) -> list[str]:
+    """What the mean's right side adds up, as it is spelt there."""
+    return [node.text for sign, node in signed(formulas(parse(formula))[0].children[1]) if sign == "+"]
+
+
+def formulas(tree: Node) -> list[Node]:
+    return [node for node in tree.walk() if node.applies("~") and len(node.children) == 2]
+
+
+def signed(right: Node) -> list[tuple[str, Node]]:
+    return list(zip(right.tags, right.children, strict=True)) if right.kind == "sum" else [("+", right)]
+
+
+def edited(right: Node, added: Sequence[str], removed: Sequence[str]) -> Node:
+    """A term that is not spelt out, as in `(x + z)^2`, is subtracted."""
+    parts = [(sign, node.text) for sign, node in signed(right)]
+    hidden = [("-", label) for label in removed if ("+", label) not in parts]
+    kept = [(sign, text) for sign, text in parts if sign == "-" or text not in removed]
+    parts = [*(kept if kept != [("+", "1")] else []), *hidden, *(("+", text) for text in added)]
+    return parse(" ".join(f"{sign} {text}" for sign, text in parts).removeprefix("+ "))
+
+
+def with_piece(tree: Node, piece: Node) -> Node:
+    call = next((node for node in tree.walk() if node.calls(*BF)), None)
+    if call is None:
+        return branch("call", "bf", [tree, piece], ["", ""])
+    return replaced(tree, call, branch("call", call.head, [*call.children, piece], [*call.tags, ""]))
+
+
+def replaced(node: Node, old: Node, new: Node) -> Node:
+    if node is old:
+        return new
+    children = [replaced(child, old, new) for child in node.children]
+    return branch(node.kind, node.head, children, node.tags) if children else node
