@@ -16,6 +16,7 @@ from priorline.posterior.checks.check import NO_EDIT
         ("nile", Analysis("volume ~ 1"), "ns(year, 5)"),
         ("strikes", Analysis("duration ~ iprod", "poisson"), "negbinomial"),
         ("anes96", Analysis("PID ~ selfLR + age", "cumulative"), "cumulative"),
+        ("engel", Analysis("foodexp ~ income", priors={"sigma": "normal(0, 500)"}), "sigma ~ income"),
     ],
 )
 def test_advice_ends_in_a_pass_or_says_that_no_edit_helps(name, analysis, edit):

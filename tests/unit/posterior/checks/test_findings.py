@@ -37,10 +37,21 @@ def sampled(rhat=1.0, ess=2000, attributes=None, **statistics):
         ({"attributes": {"max_treedepth": 3}}, {"tree_depth": "warn"}),
         ({"attributes": {"max_treedepth": 4}}, {}),
         ({"energy": NOISE.cumsum(axis=1)}, {"energy": "warn"}),
+        ({"energy_change": NOISE / 2}, {"energy": "warn"}),
+        ({"attributes": {"modes": "96.00%, 4.00%", "unweighed_modes": 0}}, {}),
+        ({"attributes": {"modes": "5.00%, 95.00%", "unweighed_modes": 0}}, {"convergence": "warn"}),
+        ({"attributes": {"modes": "100.00%, 0.00%", "unweighed_modes": 1}}, {"convergence": "fail"}),
     ],
 )
 def test_each_sampler_fault_has_its_own_check(fault, expected):
     assert sampled(**fault) == expected
+
+
+def test_what_the_summary_leaves_out_must_converge_too():
+    stuck = Variable(NOISE + np.arange(4)[:, None], {}, ["s_x1"], listed=False)
+    summary = pd.DataFrame({"rhat": [1.0], "ess_bulk": 900, "ess_tail": 900}, index=["mu"])
+    (check,) = sampling_checks(Draws({"mu": Variable(NOISE, {}, ["mu"]), "s": stuck}), summary, "study")
+    assert check.status == "fail" and "s_x1" in check.message
 
 
 def test_one_chain_is_not_said_to_agree_with_others():
