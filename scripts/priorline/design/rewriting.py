@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from priorline.design.formula import BF
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node, branch, name
+from priorline.design.language.terms import expand, label
 
 
 def with_terms(formula: str, parameter: str, added: Sequence[str], removed: Sequence[str] = ()) -> str:
@@ -38,11 +39,11 @@ def signed(right: Node) -> list[tuple[str, Node]]:
 
 def edited(right: Node, added: Sequence[str], removed: Sequence[str]) -> Node:
     """A term that is not spelt out, as in `(x + z)^2`, is subtracted."""
-    parts = [(sign, node.text) for sign, node in signed(right)]
-    hidden = [("-", label) for label in removed if ("+", label) not in parts]
-    kept = [(sign, text) for sign, text in parts if sign == "-" or text not in removed]
-    parts = [*(kept if kept != [("+", "1")] else []), *hidden, *(("+", text) for text in added)]
-    return parse(" ".join(f"{sign} {text}" for sign, text in parts).removeprefix("+ "))
+    kept = [(sign, node) for sign, node in signed(right) if sign == "-" or node.text not in removed]
+    implied = {label(term) for sign, node in kept if sign == "+" and removed for term in expand(node).terms}
+    parts = [f"{sign} {node}" for sign, node in kept if right.text != "1"]
+    parts += [*(f"- {term}" for term in removed if term in implied), *(f"+ {term}" for term in added)]
+    return parse(" ".join(parts).removeprefix("+ "))
 
 
 def with_piece(tree: Node, piece: Node) -> Node:

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from msgspec import structs
 from scipy import special, stats
 
 from exact import fit_of, known_se_fit, poisson_fit
@@ -14,7 +13,6 @@ from priorline.posterior.checks.edits import family_edit
 from priorline.posterior.checks.pit import pit_table
 from priorline.posterior.checks.replicates import MOST_ROWS, checked_rows, replicate
 from priorline.posterior.loo import cross_validate
-from priorline.store.draws import Draws, Variable
 from support import make_model
 
 
@@ -139,19 +137,16 @@ def test_censored_values_are_drawn_beyond_their_limits(side):
 )
 def test_a_planted_fault_gets_its_edit(y, name, words):
     fit = line(y)
-    model = replace(fit.model, rows=replace(fit.model.rows, number=np.arange(1, 301)))
-    if "lognormal" in words:  # The same fit, as if its sigma were known without se().
+    if "lognormal" in words:  # The same fit, with a sigma in place of se().
         assert "lognormal" not in checked(fit)[0][name].advice
-        recipe = structs.replace(model.recipe, responses=[structs.replace(model.response, terms=[])])
-        model = replace(model, specification=structs.replace(model.specification, recipe=recipe))
-        known = {"sigma": Variable(np.ones((1, len(fit))), {}, ["sigma"])}
-        fit = replace(fit, draws=Draws(fit.draws.variables | known))
+        fit = fit_of(make_model("y ~ x", pd.DataFrame({"y": y, "x": X})), fit.coefficients, np.ones((len(fit), 1)))
+    model = replace(fit.model, rows=replace(fit.model.rows, number=np.arange(1, 301)))
     assert words in checked(replace(fit, model=model))[0][name].advice
 
 
 def test_a_family_is_advised_only_if_it_would_be_accepted():
     frame = pd.DataFrame({"y": [1.0, 2, 4], "c": [0.0, 0, 1]})
-    assert not family_edit(make_model("y | cens(c) ~ 1", frame, "poisson"), "zero_inflated_poisson", "study")
+    assert not family_edit(make_model("y | cens(c) ~ 1", frame, "poisson"), "cumulative", "study")
     own = make_model("y | cens(c) ~ 1", frame, priors={"Intercept": "normal(0, 5)"})
     assert "`priors` restated" in family_edit(own, "lognormal", "study")
     assert family_edit(own, "student", "study") == '`family: student` for the analysis "study"'
