@@ -48,6 +48,11 @@ class Outcome:
         return self.of.parameter if self.of else ""
 
     @property
+    def main(self) -> Predictor:
+        """The parameter's predictor, or else the mean's."""
+        return self.of or self.fit.model.response.mean
+
+    @property
     def categories(self) -> list[str]:
         """Labels for the last axis of its values."""
         model = self.fit.model
@@ -72,17 +77,13 @@ class Outcome:
         """`given`, averaged over the shifts that new groups add to `etas` if the scope is their population."""
         if scope != "population" or not (prefixes := [predictor.prefix for predictor in self.varying]):
             return self.given(etas, fit.values, rows)
-        covariance, moved, left = group_covariance(fit, rows, prefixes), dict(etas), []
-        for i, prefix in enumerate(prefixes):
-            if self.forms[prefix] == "exponential":  # E[exp(u) g(v)] = exp(var u / 2) E[g(v + cov(u, v))]
-                moved[prefix] = moved[prefix] + covariance[..., i, i] / 2
-                for j in (*left, *range(i + 1, len(prefixes))):
-                    moved[prefixes[j]] = moved[prefixes[j]] + covariance[..., i, j]
-            else:
-                left.append(i)
-        if len(left) == 1 and self.forms[last := prefixes[i := left[0]]] == "probit":
-            moved[last], left = moved[last] / np.sqrt(1 + covariance[..., i, i]), []
-        if not left:
+        covariance, moved = group_covariance(fit, rows, prefixes), dict(etas)
+        done = [i for i, prefix in enumerate(prefixes) if self.forms[prefix] == "exponential"]
+        for j, prefix in enumerate(prefixes):  # E[exp(u) g(v)] = exp(var u / 2) E[g(v + cov(u, v))]
+            moved[prefix] = moved[prefix] + covariance[..., j, done].sum(axis=-1) / (2 if j in done else 1)
+        if not (left := [prefixes.index(predictor.prefix) for predictor in self.integrated]):
+            for j in set(range(len(prefixes))) - set(done):  # E[Φ(t + u)] = Φ(t / √(1 + var u))
+                moved[prefixes[j]] /= np.sqrt(1 + covariance[..., j, j])
             return self.given(moved, fit.values, rows)
 
         def shifted(draws: Ints | slice, shift: Floats) -> Floats:
@@ -90,7 +91,7 @@ class Outcome:
             own |= {prefixes[i]: own[prefixes[i]] + shift[..., k] for k, i in enumerate(left)}
             return self.given(own, replace(fit.values, vector=fit.values.vector[draws]), rows)
 
-        root, links = square_root(covariance[..., left, :][..., left]), [self.varying[i].link.name for i in left]
+        root, links = square_root(covariance[..., left, :][..., left]), [p.link.name for p in self.integrated]
         widest = np.array([np.inf if link == "identity" else WIDEST_STEP for link in links])
         # Growth like exp(shift) moves the integrand's peak out by one sd of the shift.
         growing = np.array([link not in PROBABILITY_LINKS and not self.bounded for link in links])
@@ -135,16 +136,27 @@ class Outcome:
         """Whether it is one linear predictor itself."""
         return list(self.forms.values()) == ["identity"]
 
+    @property
+    def grouped(self) -> list[Predictor]:
+        """Those of its predictors that have group effects."""
+        prefixes = {prefix for grouping in self.fit.model.recipe.groupings for prefix in grouping.prefixes}
+        return [predictor for predictor in self.predictors if predictor.prefix in prefixes]
+
     @cached_property
     def varying(self) -> list[Predictor]:
-        """The predictors whose group effects change its mean."""
-        grouped = {prefix for grouping in self.fit.model.recipe.groupings for prefix in grouping.prefixes}
-        return [p for p in self.predictors if p.prefix in grouped and not self.linear]
+        """Those whose group effects change its mean."""
+        return [] if not self.grouped or self.linear else self.grouped
+
+    @property
+    def integrated(self) -> list[Predictor]:
+        """Those of them for which that has no closed form."""
+        left = [predictor for predictor in self.varying if self.forms[predictor.prefix] != "exponential"]
+        return [] if [self.forms[predictor.prefix] for predictor in left] == ["probit"] else left
 
     @property
     def bounded(self) -> bool:
         """Whether it is a probability or a share, in one trial."""
-        return bool(self.categories[1:]) or (self.of or self.fit.model.response.mean).link.name in PROBABILITY_LINKS
+        return bool(self.categories[1:]) or self.main.link.name in PROBABILITY_LINKS
 
     @cached_property
     def reads(self) -> set[str]:

@@ -21,7 +21,8 @@ def main(
     fit, frame = load_fit(model, posterior, seed), pd.read_parquet(table)
     statements = [statement(text, fit.draws) for text in asked.statements]
     found = marginal_effects(fit, frame) + variance_shares(fit)
-    write_csv(effects, effects_table(found + statements + equivalences(asked.regions(), fit.draws, found), interval))
+    regions = equivalences(asked.regions(), fit.draws, found, fit.model)
+    write_csv(effects, effects_table(found + statements + regions, interval))
     write_csv(curves, effect_curves(fit, frame, interval))
 
 

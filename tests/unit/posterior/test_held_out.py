@@ -45,7 +45,7 @@ def exact_draws(model, count=1000):
     covariance = np.linalg.inv(x.T @ x / SE**2 + np.eye(x.shape[1]))
     values = np.random.default_rng(2).multivariate_normal(covariance @ x.T @ model.rows.y / SE**2, covariance, count)
     variables = dict(draw_prior(model, count, 1).draws.variables)
-    for name in ["b", *map(effects_variable, model.recipe.groupings)]:
+    for name in ["b", *(effects_variable(grouping, "") for grouping in model.recipe.groupings)]:
         own, values = np.split(values, [len(variables[name].names)], axis=1)
         variables[name] = replace(variables[name], values=own.reshape(variables[name].values.shape))
     return Draws(variables)

@@ -3,16 +3,12 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from scipy import integrate, stats
+from scipy import stats
 
 from invented import TABLE, ends, invented_fit
 from priorline.design.families import FAMILIES
-from priorline.design.links import LINKS
 from priorline.design.tables.dataset import from_frame
 from priorline.errors import UserError
-from priorline.posterior.expectation import mean_probability
 from priorline.posterior.predictions import EXPECTED, PREDICTED, predict
 
 RESPONSES = {"REAL": "real", "POSITIVE": "size", "UNIT": "share", "COUNT": "count", "BINARY": "yes"}
@@ -60,16 +56,6 @@ def test_the_population_average_of_a_rate_is_above_the_typical_groups():
     fit = invented_fit("count ~ x + (1 | g)", "poisson")
     average = predictions(fit, {"x": [0.0]}).set_index("groups").loc["population average", EXPECTED]
     np.testing.assert_allclose(average.tolist(), ends(np.exp(fit["b_Intercept"] + fit["sd_g__Intercept"] ** 2 / 2)))
-
-
-@settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.sampled_from(["logit", "probit", "cloglog"]), st.floats(-10, 10), st.floats(0.01, 30))
-def test_mean_probabilities_match_adaptive_quadrature(link, eta, sd):
-    def integrand(z):
-        return LINKS[link].inverse(min(eta + sd * z, 100)) * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-
-    exact = integrate.quad(integrand, -12, 12, points=[np.clip(-eta / sd, -11, 11)], limit=200, epsabs=1e-12)[0]
-    assert mean_probability(LINKS[link], np.array([eta]), np.array([sd**2])) == pytest.approx(exact, 1e-3, 1e-9)
 
 
 def test_an_unseen_level_or_absent_column_is_named():

@@ -16,8 +16,9 @@ def parameter_draws(fit: Fit) -> dict[str, Floats]:
     names = {name: variable.names for name, variable in fit.draws.variables.items()}
     for grouping, membership in zip(model.recipe.groupings, model.rows.groups, strict=True):
         by_size = np.argsort(np.bincount(membership.level, minlength=len(grouping.levels)), kind="stable")
-        by_level = np.reshape(names[effects_variable(grouping)], (len(by_size), -1))
-        names[effects_variable(grouping)] = by_level[np.unique(by_size[[0, -1]])].ravel().tolist()
+        for variable in {effects_variable(grouping, prefix) for prefix in grouping.prefixes}:
+            by_level = np.reshape(names[variable], (len(by_size), -1))
+            names[variable] = by_level[np.unique(by_size[[0, -1]])].ravel().tolist()
     draws = {name: fit[name] for listed in names.values() for name in listed}
     # Far from the predictors' means, the slopes' uncertainty would hide a fault in the intercept.
     if np.abs(model.centre).max(initial=0) > 1e-9:

@@ -1,91 +1,97 @@
-"""Beta, ordinal and zero-inflated models, by the family's own log density."""
+"""Maximum likelihood by the family's own log density, as for beta, ordinal and zero-inflated models."""
 
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from functools import lru_cache
 
 import numpy as np
-from scipy import special
-from statsmodels.base.model import GenericLikelihoodModel
+from msgspec import structs
+from scipy import optimize
 
-from priorline.design.likelihood import Likelihood
+from priorline.algebra.jets import Jet, as_jet
+from priorline.algebra.vectors import Vector, concatenate
+from priorline.design.links import LINKS, PROBABILITY_LINKS
 from priorline.design.model import Model
+from priorline.design.parameters import Named
 from priorline.design.rows import Floats, Ints
-from priorline.posterior.classical.record import ClassicalFit, check_converged, whitening
+from priorline.posterior.classical.record import UNCONVERGED, ClassicalFit, NoClassicalFit, check_converged, whitening
 
-STEP = 1e-4
-FLATTEST = 1e-7  # Differences cannot tell less curvature in a row from none, which is what separation leaves.
+OVERFLOW = 1e300
+FLATTEST = 1e-10  # The least curvature in a row. Separation leaves none.
 
 
-class Surface(GenericLikelihoodModel):
-    """The likelihood over thresholds, whitened slopes and unbounded auxiliary parameters, in that order.
-
-    statsmodels' own classes for these families take no weights, and difference every coefficient. Here all the
-    slopes share one difference, in the linear predictor.
-    """
+class Surface:
+    """The likelihood over thresholds, whitened slopes and the links of the family's other parameters, in that order."""
 
     def __init__(self, model: Model) -> None:
         self.own, self.cuts = distinct_thresholds(model)
-        if model.ordinal:
-            category = np.r_[0, self.own + 1][model.rows.y.astype(int) - 1] + 1.0
-            model = replace(model, rows=replace(model.rows, y=category))
-        self.regression = model
-        x = model.rows.x[:, model.ordinal :]
-        self.centre = x.mean(axis=0) * model.ordinal
+        self.model = model = merged(model, self.own) if self.cuts else model
+        x = model.rows.x[:, bool(self.cuts) :]
+        self.centre = x.mean(axis=0) * bool(self.cuts)
         self.basis = whitening(x - self.centre)
         self.x, self.slopes = (x - self.centre) @ self.basis, slice(self.cuts, self.cuts + x.shape[1])
-        size = self.slopes.stop + len(model.family.auxiliary)
-        self.others = [i for i in range(size) if not self.slopes.start <= i < self.slopes.stop]
-        self.moves = STEP * np.eye(len(self.others) + 1)
-        super().__init__(model.rows.y, np.empty((len(x), 0)), hasconst=False)
+        self.arguments = [model.family.argument(name) for name in model.response.unknowns]
+        self.size = self.slopes.stop + len(self.arguments)
+        self.others = [*range(self.cuts), *range(self.slopes.stop, self.size)]
 
-    def auxiliary(self, others: Floats) -> dict[str, Floats]:
-        free = zip(self.regression.family.auxiliary, others[self.cuts :], strict=True)
-        return {name: special.expit(value) if name == "zi" else np.exp(value) for name, value in free}
+    def auxiliary(self, others: Vector) -> dict[str, Vector]:
+        return {a.name: LINKS[a.link].inverse(others[..., [i]]) for i, a in enumerate(self.arguments, self.cuts)}
 
-    def terms(self, params: Floats, move: Floats) -> Floats:
-        """Each row's log-likelihood, after a move of the linear predictor and of each of the other parameters."""
-        model, others = self.regression, params[self.others] + move[1:]
-        eta = self.x @ params[self.slopes] + model.rows.offset + move[0]
-        auxiliary = self.auxiliary(others) | {"thresholds": others[: self.cuts]}
-        return Likelihood(model.family, model.link, eta, auxiliary, model.rows).pointwise()
+    def at(self, params: Floats) -> tuple[float, Floats, Floats]:
+        """The negative log-likelihood, its gradient and its Hessian.
 
-    def loglike(self, params: Floats) -> float:
-        return float(np.nan_to_num(self.terms(params, 0 * self.moves[0]).sum(), nan=-1e300, neginf=-1e300))
-
-    def score(self, params: Floats) -> Floats:
-        """Finite everywhere, so that a line search can back out of an overflow."""
-        return np.nan_to_num(self.gradient(params))
-
-    def gradient(self, params: Floats) -> Floats:
-        by_eta, *rest = ((self.terms(params, move) - self.terms(params, -move)) / (2 * STEP) for move in self.moves)
-        return np.insert(np.array([row.sum() for row in rest]), self.cuts, by_eta @ self.x)
-
-    def hessian(self, params: Floats) -> Floats:
-        matrix = np.zeros((len(params), len(params)))
-        places = [list(range(len(params))[self.slopes]), *([i] for i in self.others)]
-        columns = [self.x] + [np.ones((len(self.x), 1))] * len(self.others)
-        for (i, a), (j, b) in combinations_with_replacement(enumerate(self.moves), 2):
-            bend = sum(s * t * self.terms(params, s * a + t * b) for s in (1, -1) for t in (1, -1)) / (4 * STEP**2)
+        The jets' inputs are the other parameters and, last, the linear predictor, which stands for all the slopes.
+        """
+        model, last, ones = self.model, len(self.others), np.ones(len(self.x))
+        eta = Jet(self.x @ params[self.slopes] + model.rows.offset, {last: 1.0})
+        others = Jet(params[self.others], dict(enumerate(np.eye(last))))
+        auxiliary = self.auxiliary(others)
+        names = [*model.response.mean.linear.intercepts[: self.cuts], *auxiliary]
+        values = Named.of(names, concatenate([others[..., : self.cuts], *auxiliary.values()]))
+        terms = as_jet(model.likelihood({model.response.mean.prefix: eta}, values, model.rows).pointwise())
+        places = [*([place] for place in self.others), list(range(self.size)[self.slopes])]
+        columns = [ones[:, None]] * last + [self.x]
+        gradient, hessian = np.zeros(self.size), np.zeros((self.size, self.size))
+        for i, slope in terms.first.items():
+            gradient[places[i]] = (slope * ones) @ columns[i]
+        for (i, j), bend in terms.second.items():
             block = (columns[i].T * bend) @ columns[j]
-            matrix[np.ix_(places[i], places[j])], matrix[np.ix_(places[j], places[i])] = block, block.T
-        return matrix
+            hessian[np.ix_(places[i], places[j])], hessian[np.ix_(places[j], places[i])] = block, block.T
+        if not np.abs([terms.value.sum(), gradient.sum(), hessian.sum()]).max() < 1e150:  # The search must back out.
+            return OVERFLOW, np.zeros(self.size), np.eye(self.size)
+        return -terms.value.sum(), -gradient, -hessian
+
+    def climb(self, start: Floats) -> optimize.OptimizeResult:
+        """Newton's method in a trust region."""
+        known = lru_cache(2)(lambda point: self.at(np.array(point)))
+        value, gradient, hessian = (lambda point, k=k: known(tuple(point))[k] for k in range(3))
+        return optimize.minimize(value, start, jac=gradient, hess=hessian, method="trust-exact", tol=1e-7)
 
     def starts(self) -> list[Floats]:
-        model, rows = self.regression, self.regression.rows
-        params = np.zeros(self.slopes.stop + len(model.family.auxiliary))
-        if model.ordinal:
+        model, rows, params = self.model, self.model.rows, np.zeros(self.size)
+        params[self.slopes.stop :] = [LINKS[argument.link].apply(argument.usual) for argument in self.arguments]
+        if self.cuts:
             cases = np.bincount(rows.y.astype(int) - 1, rows.weights / rows.weights.mean(), self.cuts + 1) + 0.5
             params[: self.cuts] = model.link.apply(cases.cumsum()[:-1] / cases.sum()) + rows.offset.mean()
             return [params]
         rough = model.link.apply((rows.y + rows.y.mean()) / 2) - rows.offset
         params[self.slopes] = rough @ self.x / len(rows)
-        if "zi" not in model.family.auxiliary or not (seen := rows.y > 0).any():
+        shares = [i for i, a in enumerate(self.arguments, self.slopes.stop) if a.link in PROBABILITY_LINKS]
+        if not (shares and model.link.name == "log" and (seen := rows.y > 0).any()):
             return [params]
-        # Either the mean or the inflation can explain zeros, and each account may have its own maximum.
-        inflated, plain, zi = params.copy(), params.copy(), self.slopes.stop + model.family.auxiliary.index("zi")
+        # Either the mean or a share can explain zeros, and each account may have its own maximum.
+        inflated, plain = params.copy(), params.copy()
         inflated[self.slopes] = np.linalg.lstsq(self.x[seen], (np.log(rows.y) - rows.offset)[seen])[0]
-        plain[self.slopes], plain[zi] = np.linalg.lstsq(self.x, np.log(rows.y + 0.1) - rows.offset)[0], -4
+        plain[self.slopes], plain[shares] = np.linalg.lstsq(self.x, np.log(rows.y + 0.1) - rows.offset)[0], -4
         return [params, inflated, plain]
+
+
+def merged(model: Model, own: Ints) -> Model:
+    """With only the distinct thresholds, and the categories between them."""
+    mean = model.response.mean
+    mean = structs.replace(mean, terms=[structs.replace(mean.linear, thresholds=int(own.max()) + 1)])
+    recipe = structs.replace(model.recipe, responses=[structs.replace(model.response, predictors=[mean])])
+    rows = replace(model.rows, y=np.r_[0, own + 1][model.rows.y.astype(int) - 1] + 1.0)
+    return replace(model, specification=structs.replace(model.specification, recipe=recipe), rows=rows)
 
 
 def distinct_thresholds(model: Model) -> tuple[Ints, int]:
@@ -93,7 +99,7 @@ def distinct_thresholds(model: Model) -> tuple[Ints, int]:
 
     The two around an empty category coincide at the maximum. Left free, they would cross.
     """
-    count = len(model.parameters("threshold"))
+    count = model.response.mean.linear.thresholds
     own = np.cumsum([k == 1 or k in model.rows.y for k in range(1, count + 1)], dtype=int) - 1
     return own, len(set(own))
 
@@ -101,10 +107,11 @@ def distinct_thresholds(model: Model) -> tuple[Ints, int]:
 def fit_directly(model: Model) -> ClassicalFit:
     """Standard errors come from the observed information, as in MASS::polr and pscl::zeroinfl."""
     surface = Surface(model)
-    ends = (surface.fit(start, "bfgs", 1000, disp=False, gtol=1e-8, skip_hessian=True) for start in surface.starts())
-    params = max((end.params for end in ends), key=surface.loglike)
-    score, information = surface.gradient(params), -surface.hessian(params)
-    auxiliary = {name: float(value) for name, value in surface.auxiliary(params[surface.others]).items()}
+    params = min(map(surface.climb, surface.starts()), key=lambda end: end.fun).x
+    depth, score, information = surface.at(params)
+    if depth == OVERFLOW:
+        raise NoClassicalFit(UNCONVERGED)
+    auxiliary = {name: value.item() for name, value in surface.auxiliary(params[surface.others]).items()}
     # An auxiliary parameter at the edge of its range, such as zi = 0, has no curvature, and is held there.
     held = (np.abs(np.diag(information)) <= 1e-3) & (np.abs(score) < 1e-2)
     free = (np.arange(len(params)) < surface.slopes.stop) | ~held
@@ -115,7 +122,7 @@ def fit_directly(model: Model) -> ClassicalFit:
     back = np.eye(surface.slopes.stop)
     back[surface.slopes, surface.slopes] = surface.basis
     back[: surface.cuts, surface.slopes] = surface.centre @ surface.basis
-    size, height = len(back), surface.loglike(params)
+    size, height = len(back), -depth
     statistics = {"log_likelihood": height, "aic": 2 * (len(params) - height)}
     statistics["df_residual"] = len(model.rows) - len(params)
     edges = [name for name, inside in zip(auxiliary, free[size:], strict=True) if not inside]

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +23,8 @@ PRECISION_WEIGHTS = (
 
 def classical_results(model: Model, interval: float) -> tuple[pd.DataFrame, dict[str, Any]]:
     """frequentist.csv and frequentist.json. Without a fit, the first is empty and the second says why."""
-    names, separated = [f"b_{name}" for name in model.coefficients], separated_columns(model)
+    linear, separated = model.response.mean.linear, separated_columns(model)
+    names = linear.intercepts + linear.coefficients[linear.intercept :]
     try:
         fit = fit_classical(model)
     except NoClassicalFit as reason:
@@ -45,6 +47,8 @@ def classical_results(model: Model, interval: float) -> tuple[pd.DataFrame, dict
 
 
 def fit_classical(model: Model) -> ClassicalFit:
+    if beyond := next(beyond_a_regression(model), ""):
+        raise NoClassicalFit(f"There is no classical fit for a model with {beyond}.")
     if model.rows.x.size > MOST_CELLS:
         raise NoClassicalFit(f"The classical fit is left out when rows × coefficients exceeds {MOST_CELLS:,}.")
     used = (model.rows.weights > 0) & (model.rows.trials > 0)
@@ -66,11 +70,20 @@ def fit_classical(model: Model) -> ClassicalFit:
     return fit
 
 
+def beyond_a_regression(model: Model) -> Iterator[str]:
+    """What the model has besides one linear predictor of ordinary terms, in words."""
+    response, usual = model.response, {argument.name: argument.fixed for argument in model.family.arguments}
+    yield from ["several responses"] * bool(model.recipe.responses[1:])
+    yield from (f"a formula for {predictor.parameter}" for predictor in response.predictors[1:])
+    yield from (f"{name} fixed at {value:g}" for name, value in response.fixed.items() if value != usual.get(name))
+    yield from (f"the term {term.call}" for term in response.mean.terms[1:])
+
+
 def dispatch(model: Model) -> ClassicalFit:
     """Each branch imports its own part of statsmodels, which takes longer than most fits."""
     family, groupings = model.family, model.recipe.groupings
     if groupings:
-        if not family.normal or len(groupings) > 1 or {"weights", "se"} & set(model.recipe.response_terms):
+        if not family.normal or len(groupings) > 1 or {"weights", "se"} & set(model.response.terms):
             raise NoClassicalFit(
                 "statsmodels has no matching fit. Its mixed models are gaussian, "
                 "with one grouping factor and without weights() or se()."

@@ -9,8 +9,8 @@ from statsmodels.genmod import families
 from statsmodels.genmod.families import links
 from statsmodels.genmod.generalized_linear_model import GLM
 
-from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
+from priorline.design.parameters import Named
 from priorline.design.rows import Floats, Rows
 from priorline.posterior.classical.record import (
     UNCONVERGED,
@@ -44,7 +44,11 @@ def fit_generalised(model: Model) -> ClassicalFit:
 def fit_family(model: Model, family: families.Family) -> ClassicalFit:
     rows, basis = model.rows, whitening(model.rows.x)
     result = maximise(rows, rows.x @ basis, family)
-    estimates, df, intercept = basis @ result.params, len(rows) - len(basis), "Intercept" in model.recipe.columns
+    estimates, df, intercept = (
+        basis @ result.params,
+        len(rows) - len(basis),
+        "Intercept" in model.response.mean.linear.columns,
+    )
     covariance = inverse_information(rows.x, result.model.weights)
     check_stationary(result)
     null = maximise(rows, np.ones((len(rows), 1)), family).mu if intercept else family.fitted(result.model.offset)
@@ -61,7 +65,7 @@ def fit_family(model: Model, family: families.Family) -> ClassicalFit:
         auxiliary["shape"] = rows.weights.sum() / result.deviance  # R's AIC uses this one.
     elif isinstance(family, families.NegativeBinomial):
         auxiliary["shape"] = 1 / family.alpha
-    elif model.family.auxiliary:
+    elif model.response.unknowns:
         auxiliary["shape"] = 1e100  # A negative binomial at its Poisson limit.
     height = log_likelihood(model, rows.x @ estimates + rows.offset, auxiliary)
     statistics |= {"log_likelihood": height, "aic": 2 * (len(basis) + len(auxiliary) - height)}
@@ -104,8 +108,8 @@ def check_stationary(result: Any) -> None:
 
 
 def log_likelihood(model: Model, eta: Floats, auxiliary: dict[str, float]) -> float:
-    values = {name: np.asarray(value) for name, value in auxiliary.items()}
-    return float(Likelihood(model.family, model.link, eta, values, model.rows).pointwise().sum())
+    values = Named.of(list(auxiliary), np.array(list(auxiliary.values())))
+    return float(model.likelihood({model.response.mean.prefix: eta}, values, model.rows).pointwise().sum())
 
 
 def fit_negative_binomial(model: Model) -> ClassicalFit:

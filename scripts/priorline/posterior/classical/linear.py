@@ -18,8 +18,8 @@ def fit_linear(model: Model) -> ClassicalFit:
     basis = whitening(x)
     result = WLS(y, x @ basis, weights).fit(method="qr")
     estimates, unscaled, rss = basis @ result.params, inverse_information(x, weights), float(result.ssr)
-    n, df, intercept = len(y), len(y) - x.shape[1], "Intercept" in model.recipe.columns
-    if "se" in model.recipe.response_terms:
+    n, df, intercept = len(y), len(y) - x.shape[1], "Intercept" in model.response.mean.linear.columns
+    if "se" in model.response.terms:
         heterogeneity = {"cochran_q": rss, "df_residual": df, "cochran_q_p_value": special.chdtrc(df, rss)}
         return ClassicalFit("least squares with known standard errors", estimates, unscaled, heterogeneity)
     if df == 0:

@@ -20,7 +20,7 @@ class NoClassicalFit(Exception):
 
 @dataclass(frozen=True)
 class ClassicalFit:
-    """Estimates of Model.coefficients."""
+    """Estimates of the intercept or thresholds, and of the slopes."""
 
     method: str
     estimates: Floats

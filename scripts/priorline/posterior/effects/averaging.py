@@ -1,19 +1,17 @@
-"""Averages over the fitted rows, after a change to their predictors."""
+"""Averages over the fitted rows, after a change to their covariates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from priorline.design.rows import Floats
-from priorline.design.support import Support
-from priorline.posterior.effects.changes import Changed, Changer, Terms, slopes
+from priorline.posterior.effects.changes import Changed, Changer, Sum, own_coefficients
 from priorline.posterior.effects.sampling import RowSums
-from priorline.posterior.expectation import Scope, categories, mean_response, spread_of_groups
-from priorline.posterior.fit import Fit
+from priorline.posterior.expectation import Outcome, Scope
 
 DRAW_CELLS = 100_000_000  # draws × rows, over all the changed tables of one analysis. Past this, rows are sampled.
-QUADRATURE_COST = 8
+QUADRATURE_COST = 12  # For each predictor that is integrated numerically.
 FIRST_SAMPLE = 400
 # As a share of the posterior sd. It widens an interval by 0.5%, a third of the Monte Carlo error of 4,000 draws.
 NOISE = 0.1
@@ -25,69 +23,67 @@ Pairs = list[tuple[int, int]]
 
 @dataclass(frozen=True)
 class Average:
-    response: Floats  # draws × categories
-    link: Floats  # Draws of the population-level linear predictor, without the offset.
+    outcome: Floats  # draws × categories
+    link: Floats  # Draws of its own population-level linear predictor, without the offset.
     sampled: bool
 
     def __sub__(self, other: "Average") -> "Average":
-        pairs = (self.response, other.response), (self.link[:, None], other.link[:, None])
-        response, link = (significant(a - b, np.abs(a) + np.abs(b), ROUNDING) for a, b in pairs)
-        return Average(response, link[:, 0], self.sampled)
+        pairs = (self.outcome, other.outcome), (self.link[:, None], other.link[:, None])
+        outcome, link = (significant(a - b, np.abs(a) + np.abs(b), ROUNDING) for a, b in pairs)
+        return Average(outcome, link[:, 0], self.sampled)
 
 
 @dataclass(frozen=True)
 class Averager:
-    fit: Fit
+    outcome: Outcome
     changer: Changer
     sums: RowSums
     affordable: bool  # Whether every draw can meet every row.
 
     @property
-    def linear(self) -> bool:
-        return self.fit.model.family.support is Support.REAL
+    def coefficients(self) -> Floats:
+        return own_coefficients(self.outcome.fit, self.outcome.main)
 
     def extent(self, sampled: bool = False) -> str:
         """The rows behind an average, in words."""
         words = f"the {len(self.sums.shares):,} fitted rows"
         if np.ptp(self.sums.shares):
-            terms = [term for term in self.fit.model.recipe.response_terms if term in ("weights", "trials")]
+            terms = [term for term in self.outcome.fit.model.response.terms if term in ("weights", "trials")]
             words += f", counted by their {' and '.join(terms)}"
         return words + f" (partly by sampling, whose measured noise is under {NOISE:.0%} of the posterior sd)" * sampled
 
     def levels(self, tables: list[Changed], pairs: Pairs, scope: Scope) -> list[Average]:
         """The average of each table, as precise as the differences between `pairs` of them need."""
-        responses, sampled = self.responses([[(table, 1.0)] for table in tables], pairs, scope)
-        links = [slopes(self.fit) @ table.column_sums(self.sums.shares) for table in tables]
-        return [Average(response, link, sampled) for response, link in zip(responses, links, strict=True)]
+        totals, sampled = self.totals([[(table, 1.0)] for table in tables], pairs, scope)
+        links = [self.coefficients @ table.column_sums(self.sums.shares) for table in tables]
+        return [Average(total, link, sampled) for total, link in zip(totals, links, strict=True)]
 
-    def slope(self, terms: Terms, scope: Scope) -> tuple[Average, bool]:
+    def slope(self, terms: Sum, scope: Scope) -> tuple[Average, bool]:
         """The average of a central difference, and whether that of the linear predictor is the same in every row."""
         (above, scale), (below, _) = terms
         shares, centre = self.sums.shares, self.sums.centre
         x = (above.values - below.values)[above.index] * np.reshape(scale, (-1, 1))
-        link = slopes(self.fit)[:, above.columns] @ significant(shares @ x, shares @ np.abs(x))
-        uniform = bool((np.ptp(x, axis=0) <= 1e-4 * np.abs(x[0])).all())
-        if self.linear:
-            offset = (above.rows.offset - below.rows.offset) * scale
-            return Average(
-                (link + significant(shares @ offset, shares @ np.abs(offset)))[:, None], link, False
-            ), uniform
-        (response,), sampled = self.responses([terms], [], scope)
+        link = self.coefficients[:, above.columns] @ significant(shares @ x, shares @ np.abs(x))
+        main = self.outcome.main
+        own = (main.places.start <= above.columns) & (above.columns < main.places.stop)
+        uniform = bool((np.ptp(x, axis=0) <= 1e-4 * np.abs(x[0]))[own].all())
+        if self.outcome.linear:
+            offset = (main.offset(above.rows) - main.offset(below.rows)) * scale
+            total = link + significant(shares @ offset, shares @ np.abs(offset))
+            return Average(total[:, None], link, False), uniform
+        (total,), sampled = self.totals([terms], [], scope)
         if not link.any():
-            high, low = (
-                mean_response(centre, side.predictor(centre, scope)[None], spread_of_groups(centre, side.rows, scope))[
-                    0
-                ]
-                for side in (above, below)
-            )
-            response = significant(response, (shares * scale) @ np.abs(high - low))
-        return Average(response, link, sampled), uniform
+            sides = ((side.linear_predictors(centre, scope), side.rows) for side in (above, below))
+            high, low = (self.outcome.around(centre, etas, rows, scope)[0] for etas, rows in sides)
+            total = significant(total, (shares * scale) @ np.abs(high - low))
+        return Average(total, link, sampled), uniform
 
-    def responses(self, sums: list[Terms], pairs: Pairs, scope: Scope) -> tuple[list[Floats], bool]:
+    def totals(self, sums: list[Sum], pairs: Pairs, scope: Scope) -> tuple[list[Floats], bool]:
         """Each sum's draws, and whether rows were sampled. The sample grows, to all rows, until it is precise."""
         shares, size = self.sums.shares, FIRST_SAMPLE
-        if self.linear:
-            totals = [sum(rows.predictor_sum(self.fit, shares * f, scope) for rows, f in terms) for terms in sums]
+        if self.outcome.linear:
+            fit, main = self.outcome.fit, self.outcome.main
+            totals = [sum(rows.predictor_sum(fit, main, shares * f, scope) for rows, f in terms) for terms in sums]
             return [np.reshape(total, (-1, 1)) for total in totals], False
         linear_parts: list[Floats] = []
         while not self.affordable and 3 * size < len(shares):
@@ -102,8 +98,9 @@ class Averager:
         return [self.sums.exact(terms, scope) for terms in sums], False
 
     def possible(self, average: Floats) -> bool:
-        """Noise must not take a mean below 0, or a probability above 1."""
-        return bool(average.min() >= 0 and (average.max() <= 1 or self.fit.model.link.name in ("log", "identity")))
+        """Noise must not take a positive mean below 0, or a probability above 1."""
+        signed = self.outcome.fit.model.rows.y.min() < 0 and not self.outcome.of
+        return bool((signed or average.min() >= 0) and (average.max() <= 1 or not self.outcome.bounded))
 
 
 def noise(twins: Floats) -> float:
@@ -118,12 +115,13 @@ def significant(total: Floats, size: Floats, share: float = CANCELLED) -> Floats
     return np.where((np.abs(np.atleast_2d(total)) <= share * size).all(axis=0), 0.0, total)
 
 
-def make_averager(fit: Fit, frame: pd.DataFrame, tables: int, integrated: int) -> Averager:
+def make_averager(outcome: Outcome, frame: pd.DataFrame, tables: int, integrated: int) -> Averager:
     """For about `tables` changed tables, of which `integrated` are averaged over the distribution of groups."""
-    model, rows = fit.model, fit.model.rows
+    fit, rows = outcome.fit, outcome.fit.model.rows
     if not (used := rows.weights * rows.trials > 0).all():
         rows, frame = rows[used], frame[used]
-    weights, changer = rows.weights * rows.trials, Changer(model.recipe, frame, rows)
-    cost = len(categories(model)) * (tables + integrated * QUADRATURE_COST * (model.link.name in ("logit", "cloglog")))
+    weights = rows.weights * rows.trials
+    changer = Changer(fit.model.recipe, frame, replace(rows, trials=np.ones(len(rows))))
+    cost = len(outcome.categories) * (tables + integrated * (QUADRATURE_COST ** len(outcome.integrated) - 1))
     cells = len(fit) * len(rows) * (cost + tables * rows.x.shape[1] / 100)
-    return Averager(fit, changer, RowSums(fit, changer.at({}), weights / weights.sum()), cells <= DRAW_CELLS)
+    return Averager(outcome, changer, RowSums(outcome, changer.at({}), weights / weights.sum()), cells <= DRAW_CELLS)

@@ -1,7 +1,8 @@
-"""The fitted rows after a change to some predictors, held as only what changed."""
+"""The fitted rows after a change to some covariates, held as only what changed."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import pandas as pd
 from msgspec import structs
 
 from priorline.design.naming import effects_variable
-from priorline.design.recipe import ModelTerm, Recipe
+from priorline.design.recipe import Predictor, Recipe
 from priorline.design.rows import Floats, Ints, Rows
 from priorline.design.tables.dataset import from_frame
+from priorline.design.terms.linear import Part
 from priorline.errors import UserError
-from priorline.posterior.effects.predictors import slope_columns, with_values
+from priorline.posterior.effects.covariates import pieces, slope_columns, with_values
 from priorline.posterior.expectation import Scope, predictor_rows
 from priorline.posterior.fit import Fit
 
@@ -42,14 +44,17 @@ class Changed:
         x[:, self.columns], x[:, self.cleared] = self.values[self.index[which]], 0
         return replace(rows, x=x)
 
-    def predictor(self, one: Fit, scope: Scope) -> Floats:
-        """Every row's linear predictor, for a fit of one draw."""
-        b = slopes(one)[0]
-        own, b[self.columns], b[self.cleared] = b[self.columns], 0, 0
-        eta = self.rows.x @ b + (self.values @ own)[self.index] + self.rows.offset
-        for effects, group in zip(known_effects(one, scope), self.rows.groups, strict=False):
-            eta += np.einsum("rc,rc->r", effects[0][group.level], group.z)
-        return eta
+    def linear_predictors(self, one: Fit, scope: Scope) -> dict[str, Floats]:
+        """1 × rows for each prefix, for a fit of one draw."""
+        etas = {}
+        for predictor in one.model.recipe.predictors:
+            b = own_coefficients(one, predictor)[0]
+            changed, b[self.columns], b[self.cleared] = b[self.columns], 0, 0
+            eta = self.rows.x @ b + (self.values @ changed)[self.index] + predictor.offset(self.rows)
+            for effects, level, z in known_group_effects(one, predictor, self.rows, scope):
+                eta += np.einsum("rc,rc->r", effects[0][level], z)
+            etas[predictor.prefix] = eta[None]
+        return etas
 
     def column_sums(self, weights: Floats) -> Floats:
         sums = weights @ self.rows.x
@@ -57,26 +62,37 @@ class Changed:
         sums[self.cleared] = 0
         return sums
 
-    def predictor_sum(self, fit: Fit, weights: Floats, scope: Scope) -> Floats:
+    def predictor_sum(self, fit: Fit, predictor: Predictor, weights: Floats, scope: Scope) -> Floats:
         """Σ weight × linear predictor in each draw, at a cost of draws + rows, and not draws × rows."""
-        total = slopes(fit) @ self.column_sums(weights) + weights @ self.rows.offset
-        for effects, group in zip(known_effects(fit, scope), self.rows.groups, strict=False):
-            sums = np.stack([np.bincount(group.level, weights * z, effects.shape[1]) for z in group.z.T], axis=1)
+        total = own_coefficients(fit, predictor) @ self.column_sums(weights) + weights @ predictor.offset(self.rows)
+        for effects, level, z in known_group_effects(fit, predictor, self.rows, scope):
+            sums = np.stack([np.bincount(level, weights * column, effects.shape[1]) for column in z.T], axis=1)
             total += np.einsum("slc,lc->s", effects, sums)
         return total
 
 
 # A sum of changed rows, each with a factor for each row: one table, or the two of a central difference.
-Terms = list[tuple[Changed, Floats | float]]
+Sum = list[tuple[Changed, Floats | float]]
 
 
-def slopes(fit: Fit) -> Floats:
-    """draws × columns of the model matrix. Thresholds leave the intercept's column without a coefficient."""
-    return np.pad(fit.coefficients[:, len(fit.model.parameters("threshold")) :], [(0, 0), (int(fit.model.ordinal), 0)])
+def own_coefficients(fit: Fit, predictor: Predictor) -> Floats:
+    """draws × the columns of Rows.x, with zero in those of other predictors."""
+    coefficients = np.zeros_like(fit.coefficients)
+    coefficients[:, predictor.places] = fit.coefficients[:, predictor.places]
+    return coefficients
 
 
-def known_effects(fit: Fit, scope: Scope) -> list[Floats]:
-    return [fit.draws.pooled(effects_variable(g)) for g in fit.model.recipe.groupings] if scope == "known" else []
+def known_group_effects(fit: Fit, predictor: Predictor, rows: Rows, scope: Scope) -> list[tuple[Floats, Ints, Floats]]:
+    """For each of the predictor's groupings: draws × levels × coefficients, and each row's level and columns."""
+    return [
+        (fit.draws.pooled(effects_variable(grouping, predictor.prefix)), group.level, group.z[:, places])
+        for grouping, group in zip(fit.model.recipe.groupings, rows.groups, strict=True)
+        if scope == "known" and (places := grouping.places(predictor.prefix))
+    ]
+
+
+def width(recipe: Recipe) -> int:
+    return 1 + sum(len(term.columns) for term in recipe.terms)
 
 
 @dataclass(frozen=True)
@@ -90,38 +106,43 @@ class Changer:
 
     @cached_property
     def slope_columns(self) -> set[str]:
-        return slope_columns(self.recipe)
+        return slope_columns(self.recipe, self.recipe.predictors)
 
     def at(self, values: dict[str, Any]) -> Changed:
         """A value is one for all rows, or an array that follows the column's own. Each row stays in its groups."""
-        terms = [term for term in self.recipe.terms if values.keys() & term.predictors]
-        columns = np.array([column for term in terms for column in term.columns], np.int64)
+        parts = [part for part in pieces(self.recipe.predictors) if values.keys() & part.reads]
+        columns = np.array([column for part in parts for column in part.columns], np.int64)
         offsets, sloped = (
             c if c & values.keys() else set() for c in (set(self.recipe.offset_columns), self.slope_columns)
         )
-        met = {name for term in terms for name in term.predictors} | offsets | sloped
+        met = {name for part in parts for name in part.reads} | offsets | sloped
         index, examples = self.distinct(frozenset(name for name in met if np.ndim(values.get(name, [])) > 0))
-        recipe, taken = (self.recipe, columns) if offsets or sloped else self.narrowed(terms, columns)
-        table, step, blocks = with_values(self.frame, values), max(1, BLOCK_CELLS // (1 + len(recipe.columns))), []
+        recipe, taken = (self.recipe, columns) if offsets or sloped else self.narrowed(parts, columns)
+        table, step, blocks = with_values(self.frame, values), max(1, BLOCK_CELLS // width(recipe)), []
         table = table if len(examples) == len(table) else table.iloc[examples]
         for start in range(0, len(table), step):
             block = predictor_rows(recipe, from_frame(part := table.iloc[start : start + step]))
             if len(block) < len(part):
                 raise UserError("the formula has no value for some rows.")
-            blocks.append([block.x[:, taken], block.offset, *(group.z for group in block.groups if sloped)])
-        x, offset, *z = map(np.concatenate, zip(*blocks, strict=True))
-        rows = replace(self.rows, offset=offset[index]) if offsets else self.rows
-        if sloped:
-            rows = replace(rows, groups=tuple(replace(g, z=new[index]) for g, new in zip(rows.groups, z, strict=True)))
+            moved = ("offset",) * bool(offsets) + ("z_",) * bool(sloped)
+            blocks.append({"x": block.x[:, taken]} | {n: a for n, a in block.arrays().items() if n.startswith(moved)})
+        arrays = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        x = arrays.pop("x")
+        rows = Rows.from_arrays(self.rows.arrays() | {name: array[index] for name, array in arrays.items()})
         return Changed(rows, columns, x, index)
 
-    def narrowed(self, terms: list[ModelTerm], columns: Ints) -> tuple[Recipe, Ints]:
+    def narrowed(self, parts: list[Part], columns: Ints) -> tuple[Recipe, Ints]:
         """A recipe with these terms, and their places in its matrix. Main effects need no other term beside them."""
-        if not self.recipe.intercept or any(":" in term.label for term in terms):
+        main_effects = all(part.label and ":" not in part.label for part in parts)
+        if not (main_effects and all(predictor.linear.intercept for predictor in self.recipe.predictors)):
             return self.recipe, columns
-        formula = " + ".join(["`.response` ~ 1", *(term.label for term in terms)])
-        names = [self.recipe.columns[column] for column in (0, *columns)]
-        return structs.replace(self.recipe, formula=formula, columns=names, groupings=[]), np.arange(1, len(names))
+        widths, response = {part.label: len(part.columns) for part in parts}, self.recipe.response
+        starts = dict(zip(widths, accumulate(widths.values(), initial=1), strict=False))
+        linear = structs.replace(response.mean.linear, columns=[""] * (1 + sum(widths.values())))
+        only = structs.replace(response, predictors=[structs.replace(response.mean, terms=[linear])])
+        formula = " + ".join(["`.response` ~ 1", *widths])
+        places = np.array([starts[part.label] + i for part in parts for i in range(len(part.columns))], np.int64)
+        return structs.replace(self.recipe, formula=formula, responses=[only], groupings=[]), places
 
     def distinct(self, names: frozenset[str]) -> tuple[Ints, Ints]:
         """The number of each row's combination of these columns, and the place of one row that has each."""
@@ -136,11 +157,11 @@ class Changer:
             self.latest[names] = (every, every) if len(examples) == len(every) else (index, examples)
         return self.latest[names]
 
-    def slope(self, name: str, held: dict[str, Any]) -> Terms:
+    def slope(self, name: str, held: dict[str, Any]) -> Sum:
         """A central difference. Near zero the step shrinks as far as a logarithm needs, and rounding allows."""
         x = self.frame[name].to_numpy()
         spread, least = x.std() or 1.0, np.abs(x[x != 0]).min(initial=np.inf)
-        found: Terms = []
+        found: Sum = []
         for floor in np.unique(np.maximum(np.array([1e-2, 1e-5, 1e-8, 0]) * spread, min(least, spread)))[::-1]:
             step = STEP * np.clip(np.abs(x), floor, spread)
             try:
@@ -148,7 +169,7 @@ class Changer:
             except UserError:
                 continue
             scale = 1 / ((x + step) - (x - step))
-            terms: Terms = [(above, scale), (below, -scale)]
+            terms: Sum = [(above, scale), (below, -scale)]
             if not self.bends(name, held, above, below, np.flatnonzero(np.abs(x) < floor), scale):
                 return terms
             found = found or terms  # A kink, as that of abs(), bends at every step.

@@ -9,21 +9,22 @@ from priorline.design.rows import Floats
 from priorline.posterior.expectation import quantiles
 
 COLUMNS = ["kind", "term", "change", "within", "category", "median", "lower", "upper"]
-COLUMNS += ["p_increase", "probability", "unit", "conditions"]
+COLUMNS += ["p_increase", "probability", "unit", "conditions", "parameter"]
 CHANGES = ("ratio", "marginal_effect", "contrast")
 
 
 @dataclass(frozen=True)
 class Effect:
     kind: str
-    term: str  # A predictor, grouping or statement.
+    term: str  # A covariate, grouping or statement.
     draws: Floats | None  # A ratio's are logarithms. None where there is no number to give.
     unit: str
     conditions: str  # What it averages over or holds fixed.
     change: str = ""  # "per unit", "GB2 vs GB1", or the level of an average.
-    within: str = ""  # "wool = A", where the predictor interacts with another.
-    category: str = ""  # Of an ordinal response.
+    within: str = ""  # "wool = A", where the covariate interacts with another.
+    category: str = ""  # Of a response that has categories.
     probability: float = np.nan  # Of a statement, or of lying in a region.
+    parameter: str = ""  # "sigma", where the effect is on that and not on the expected response.
 
 
 def effects_table(effects: list[Effect], interval: float) -> pd.DataFrame:

@@ -31,13 +31,13 @@ class Undefined(UserError):
 def check_questions(asked: Effects, model: Model) -> None:
     """Misspellings show in a prior draw as well. Whether an expression has a value depends on the posterior."""
     draws = draw_prior(model, 2, seed=0).draws
-    changes = [Effect("contrast", name, np.zeros(1), "", "") for name in model.recipe.predictors]
+    changes = [Effect("contrast", name, np.zeros(1), "", "") for name in model.recipe.covariates]
     for text in asked.statements:
         with suppress(Undefined):
             statement(text, draws)
     for key, ends in asked.regions().items():
         with suppress(Undefined):
-            equivalences({key: ends}, draws, changes)
+            equivalences({key: ends}, draws, changes, model)
 
 
 def statement(text: str, draws: Draws) -> Effect:
@@ -58,16 +58,26 @@ def statement(text: str, draws: Draws) -> Effect:
         raise type(error)(f'effects.statements: "{text}": {error}') from None
 
 
-def equivalences(regions: dict[str, tuple[float, float]], draws: Draws, effects: list[Effect]) -> list[Effect]:
-    """A key is `b`, a predictor, whose effects are judged in the response's units, or an expression in parameters."""
+def equivalences(
+    regions: dict[str, tuple[float, float]], draws: Draws, effects: list[Effect], model: Model
+) -> list[Effect]:
+    """A key is `b`, a covariate, or an expression in parameters.
+
+    A covariate's effects are judged in the response's units, or if it has none there, in those of the parameter.
+    """
     changes = [effect for effect in effects if effect.kind in ("marginal_effect", "contrast")]
     judged = []
     for key, (low, high) in regions.items():
         try:
-            targets = [effect for effect in changes if effect.term == key] or [
-                Effect("rope", text, value_of(quoted(text, draws), draws).numbers, UNIT, "")
-                for text in (slopes(draws, set(regions)) if key == "b" and key not in draws.named else [key])
-            ]
+            own = [effect for effect in changes if effect.term == key]
+            targets = (
+                [effect for effect in own if not effect.parameter]
+                or own
+                or [
+                    Effect("rope", text, value_of(quoted(text, draws), draws).numbers, UNIT, "")
+                    for text in (slopes(model, set(regions)) if key == "b" and key not in draws.named else [key])
+                ]
+            )
         except UserError as error:
             advice = f' For the predictor, write "{near[0]}".' if (near := nearby(key, changes)) else ""
             raise type(error)(f'effects.rope: "{key}": {error}{advice}') from None
@@ -83,9 +93,11 @@ def nearby(key: str, effects: list[Effect]) -> list[str]:
     return get_close_matches(key, [effect.term for effect in effects], n=1)
 
 
-def slopes(draws: Draws, named: set[str]) -> list[str]:
-    """Those without a region of their own."""
-    names = [name for name in draws.named if name.startswith("b_") and not re.fullmatch(r"b_Intercept(\[\d+])?", name)]
+def slopes(model: Model, named: set[str]) -> list[str]:
+    """Those of the mean that have no region of their own."""
+    terms = (term for predictor in model.recipe.predictors if predictor.is_mean for term in predictor.terms)
+    listed = [name for term in terms for name in term.coefficients if name.startswith("b_")]
+    names = [name for name in listed if not name.endswith("_Intercept")]
     if not names:
         raise UserError("the model has no slopes. Name a parameter, as in `rope: {b_Intercept: [-0.1, 0.1]}`.")
     return [name for name in names if name not in named]

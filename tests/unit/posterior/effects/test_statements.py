@@ -65,7 +65,7 @@ def regions(text):
 
 def test_a_region_covers_slopes_expressions_and_predictors():
     asked = regions("rope: {b: 0.3, b_fb: [0, 0.2], b_fb - b_fc: 0.1, x: [0.4, 0.5]}")
-    found = {e.term: e for e in equivalences(asked, FIT.draws, marginal_effects(FIT, TABLE)) if not e.within}
+    found = {e.term: e for e in equivalences(asked, FIT.draws, marginal_effects(FIT, TABLE), FIT.model) if not e.within}
     assert "b_Intercept" not in found
     assert found["b_fc"].probability == np.mean(np.abs(FIT["b_fc"]) <= 0.3)
     assert found["b_fb"].probability == np.mean(np.abs(FIT["b_fb"] - 0.1) <= 0.1)

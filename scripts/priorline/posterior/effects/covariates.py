@@ -1,4 +1,4 @@
-"""How each predictor is varied: by a small step, or between some of its values."""
+"""How each covariate is varied: by a small step, or between some of its values."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,11 +8,12 @@ import pandas as pd
 
 from priorline.design.formula import read_formula
 from priorline.design.language.syntax import Node
-from priorline.design.recipe import Recipe
+from priorline.design.recipe import Predictor, Recipe
 from priorline.design.tables.dataset import from_frame
 from priorline.design.tables.levels import value_labels
+from priorline.design.terms.linear import Part
 from priorline.errors import UserError
-from priorline.posterior.expectation import predictor_rows
+from priorline.posterior.expectation import Outcome, predictor_rows
 
 MOST_LEVELS = 100
 MOST_MODERATOR_LEVELS = 6
@@ -21,48 +22,64 @@ JUMPS |= {"ifelse", "cut", "floor", "ceiling", "round", "trunc", "sign", "as.int
 
 
 @dataclass(frozen=True)
-class Predictor:
+class Covariate:
     """A column of the table, in its own units."""
 
     name: str
     values: dict[str, Any]  # Those that are compared, by their labels, with the reference first.
     categorical: bool  # Also a number with only two values.
-    smooth: bool  # The response has a slope in it.
-    partners: list[str]  # The other predictors in its terms.
+    smooth: bool  # The formula has a slope in it.
+    partners: list[str]  # The other covariates in its terms.
     varies_by_group: bool
     remark: str = ""  # How the values were chosen, if they are not all of them.
 
 
-def describe_predictors(recipe: Recipe, frame: pd.DataFrame) -> dict[str, Predictor]:
-    formula = read_formula(recipe.formula)
-    nodes = [node for variable in formula.predictors for node in variable.walk()]
+def describe_covariates(outcome: Outcome, frame: pd.DataFrame) -> dict[str, Covariate]:
+    """Those that can change the outcome."""
+    recipe = outcome.fit.model.recipe
+    variables = read_formula(recipe.formula).covariates()
+    nodes = [node for variable in variables for node in variable.walk()]
     jumping = {name for node in nodes if node.kind != "name" and node.head in JUMPS for name in node.names()}
-    sloped, predictors = slope_columns(recipe), {}
-    for name in recipe.predictors:
+    sloped, covariates = slope_columns(recipe, outcome.predictors), {}
+    for name in (name for name in recipe.covariates if name in outcome.reads):
         column = frame[name].dropna()
         categorical = name in recipe.categorical or column.nunique() <= 2
-        values, remark = levels(recipe, column, formula.predictors) if categorical else quartiles(column)
+        values, remark = levels(recipe, column, variables) if categorical else quartiles(column)
         if name in jumping and not categorical and same_step(recipe, frame, name, values):
             values, remark = quartiles(column, extremes=True)
         if len(column) < len(frame):  # The formula reads is.na().
             values["NA"] = np.nan
-        partners = [other for term in recipe.terms if name in term.predictors for other in term.predictors]
-        predictors[name] = Predictor(
+        covariates[name] = Covariate(
             name,
             values,
             categorical,
             smooth=not categorical and name not in jumping and len(column) == len(frame),
-            partners=[other for other in dict.fromkeys(partners) if other != name],
+            partners=partners(name, outcome.predictors),
             varies_by_group=name in sloped,
             remark=remark,
         )
-    return predictors
+    return covariates
 
 
-def slope_columns(recipe: Recipe) -> set[str]:
-    """The predictors whose slopes vary by group."""
-    terms = [term for own in read_formula(recipe.formula).groups.values() for term in own]
-    return {name for term in terms for node in term.terms.variables for name in node.names()} & set(recipe.predictors)
+def pieces(predictors: list[Predictor]) -> list[Part]:
+    """R's terms and the special ones, each with its places in Rows.x."""
+    parts = []
+    for linear, special in ((predictor.linear, predictor.terms[1:]) for predictor in predictors):
+        parts += [Part(part.label, [linear.start + c for c in part.columns], part.reads) for part in linear.parts]
+        parts += [Part("", list(range(term.start, term.places.stop)), term.reads) for term in special]
+    return parts
+
+
+def partners(name: str, predictors: list[Predictor]) -> list[str]:
+    together = (other for part in pieces(predictors) if name in part.reads for other in part.reads)
+    return [other for other in dict.fromkeys(together) if other != name]
+
+
+def slope_columns(recipe: Recipe, predictors: list[Predictor]) -> set[str]:
+    """The covariates whose slopes vary by group in these predictors."""
+    formula, parameters = read_formula(recipe.formula), {predictor.parameter for predictor in predictors}
+    terms = [term for own in formula.groups.values() for term in own if term.parameter in parameters]
+    return {name for term in terms for node in term.terms.variables for name in node.names()} & set(recipe.covariates)
 
 
 def labelled(values: pd.Series) -> dict[str, Any]:
@@ -99,13 +116,13 @@ def same_step(recipe: Recipe, frame: pd.DataFrame, name: str, values: dict[str, 
     return np.array_equal(low, high)
 
 
-def moderators(predictor: Predictor, predictors: dict[str, Predictor]) -> dict[str, dict[str, Any]]:
-    """Settings such as {"wool = A": {"wool": "A"}}, for the factors that a predictor interacts with."""
+def moderators(covariate: Covariate, covariates: dict[str, Covariate]) -> dict[str, dict[str, Any]]:
+    """Settings such as {"wool = A": {"wool": "A"}}, for the factors that a covariate interacts with."""
     return {
         f"{name} = {label}": {name: value}
-        for name in predictor.partners
-        if predictors[name].categorical and len(predictors[name].values) <= MOST_MODERATOR_LEVELS
-        for label, value in predictors[name].values.items()
+        for name in covariate.partners
+        if covariates[name].categorical and len(covariates[name].values) <= MOST_MODERATOR_LEVELS
+        for label, value in covariates[name].values.items()
     }
 
 

@@ -1,0 +1,40 @@
+"""What the exponential of a change in a linear predictor is, if it is anything."""
+
+from priorline.design.formula import read_formula
+from priorline.design.model import Model
+from priorline.design.support import Support
+from priorline.posterior.expectation import Outcome
+
+
+def ratio_name(model: Model) -> str | None:
+    """For the predictor of the mean, where nothing else changes."""
+    family, link, response = model.family, model.link.name, read_formula(model.recipe.formula).response
+    if link == "logit":
+        return "odds ratio for a higher category" if model.response.mean.linear.thresholds else "odds ratio"
+    if link == "cloglog":
+        return "hazard ratio" if family.support in (Support.BINARY, Support.SUCCESSES) else None
+    if link == "log" or family.logs_response:
+        return "rate ratio" if family.discrete else "ratio of means"
+    if link == "identity" and response.calls("log") and len(response.children) == 1:
+        return f"ratio of medians of {response.children[0]}"
+    return None
+
+
+def ratio_of(outcome: Outcome, covariate: str) -> tuple[str, str] | None:
+    """The ratio's unit, and a caveat where the linear predictor is not all that decides it."""
+    model, main = outcome.fit.model, outcome.main
+    if outcome.of:
+        unit = {"log": "ratio", "logit": "odds ratio"}.get(main.link.name)
+        return (f"{unit} of {outcome.parameter}", "") if unit else None
+    if not (unit := ratio_name(model)):
+        return None
+    # A parameter that is usually fixed, as an ordinal model's disc is, scales the predictor.
+    usual = [a for a in model.family.arguments if a.fixed not in (None, model.response.fixed.get(a.name))]
+    if usual:
+        return unit, "where " + " and ".join(f"{argument.name} is {argument.fixed:g}" for argument in usual)
+    others = [p.parameter for p in outcome.predictors if p is not main and covariate in p.reads]
+    caveat = f"{covariate} also changes {' and '.join(others)}, which this leaves out" * bool(others)
+    if main.link.name in ("log", "identity") and (others or outcome.forms.get(main.prefix) == ""):
+        scale = f"exp({main.parameter})" if main.link.name == "identity" else main.parameter
+        return f"ratio of {scale}", caveat or "the expected response is not proportional to it"
+    return unit, caveat
