@@ -52,22 +52,46 @@ def standard_deviation(values: Floats, weights: Floats) -> float:
 def mean_scale(response: "Response", rows: Rows) -> tuple[float, float]:
     """Where the linear predictor of mu lies, and how far it spreads."""
     family, link, intercept = response.family, response.mean.link, response.mean.linear.intercept
-    rows = rows[rows.weights > 0] if not rows.weights.all() else rows
-    weights = rows.weights
+    rows = informative(response, rows)
+    weights, exposure = rows.weights, rows.given.get("rate", 1.0)
+    if family.support is Support.COUNT:
+        total = np.log(weights @ rows.y + 0.5)
+        if link.name == "log":
+            return total - np.logaddexp.reduce(rows.offset + np.log(weights * exposure)), 1.0
+        mean = np.exp(total) / np.sum(weights * exposure)
+        spread = max(mean, standard_deviation(rows.y / exposure, weights))
+        location = link.apply(mean)
+        return location - np.average(rows.offset, weights=weights), link.apply(mean + spread) - location
     if link.name == "identity":
         y = (np.log(rows.y) if family.logs_response else rows.y) - rows.offset
-        mean, around_zero = np.average(y, weights=weights), np.sqrt(np.average(y**2, weights=weights))
-        spread = standard_deviation(y, weights) if intercept and len(y) > 1 else around_zero
-        if spread > 1e-14 * np.abs(y).max():
-            return mean, spread
-        if "se" in response.terms:
-            return mean, np.average(rows.se, weights=weights)
-        raise UserError(f'the response "{response.name}" is the same in every row, so there is nothing to explain.')
-    if family.support is Support.COUNT:
-        return np.log(weights @ rows.y + 0.5) - np.logaddexp.reduce(rows.offset + np.log(weights)), 1.0
+        return np.average(y, weights=weights), response_spread(response, rows, y, intercept)
     if link.name == "log":
-        return np.log(np.average(rows.y, weights=weights)) - np.average(rows.offset, weights=weights), 1.0
+        size = np.average(np.abs(rows.y), weights=weights)
+        return np.log(size) - np.average(rows.offset, weights=weights), 1.0
     return 0.0, 1.0
+
+
+def informative(response: "Response", rows: Rows) -> Rows:
+    """Those that tell of mu."""
+    used = (rows.weights > 0) & ~np.isin(rows.y, response.family.support.atoms)
+    return rows if used.all() else rows[used]
+
+
+def response_spread(response: "Response", rows: Rows, y: Floats, centred: bool) -> float:
+    weights = rows.weights
+    spread = standard_deviation(y, weights) if centred and len(y) > 1 else np.sqrt(np.average(y**2, weights=weights))
+    if spread > 1e-14 * np.abs(y).max():
+        return spread
+    if "se" in response.terms:
+        return np.average(rows.se, weights=weights)
+    raise UserError(f'the response "{response.name}" is the same in every row, so there is nothing to explain.')
+
+
+def response_unit(response: "Response", rows: Rows, scale: float) -> float:
+    """Of parameters such as sigma. It is the `scale` of mu's linear predictor, unless a link lies between them."""
+    if response.family.support is not Support.REAL or response.mean.link_name == "identity":
+        return scale
+    return response_spread(response, used := informative(response, rows), used.y, True)
 
 
 def usual_value(argument: Argument, unit: float) -> float:

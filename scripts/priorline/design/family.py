@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from priorline.design.likelihood import Likelihood
 
 ANYWHERE, POSITIVE, SHARE = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
+LIMITED = ("weights", "cens", "trunc")  # The response terms that suit any family with tails.
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
 # What the checks can find wrong with a family. Under "shape", the rival that fits clearly best is chosen.
 Misfit = Literal["heavy tails", "right skew", "growing spread", "many zeros", "two values", "scores", "shares", "shape"]
@@ -76,7 +77,7 @@ class Family:
     probabilities: Callable[["Likelihood"], Floats] | None = None
     variance: Callable[["Likelihood"], Floats]
     simulate: Callable[["Likelihood", np.random.Generator], Floats]  # Of the shape `at.shape`.
-    response_terms: tuple[str, ...] = ("weights", "cens")
+    response_terms: tuple[str, ...] = LIMITED
     classical: str | None = None  # The statsmodels family that matches it.
     logs_response: bool = False  # mu describes log y.
     normal: bool = False  # y, or log y, is normal around mu with sd sigma, which some shortcuts need.

@@ -4,25 +4,17 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from priorline.design.language.evaluation import Evaluator, match_arguments
+from priorline.design.language.evaluation import Evaluator
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node, branch, name
 from priorline.design.language.terms import Term, Terms, expand, label
 from priorline.design.language.values import Value
+from priorline.design.left_side import OPEN_ENDED, read_left_side
 from priorline.design.tables.levels import collation_key
 from priorline.design.term import Term as TermKind
 from priorline.design.terms import kinds
-from priorline.errors import UserError, suggest
+from priorline.errors import UserError
 
-# Each response term, with the switch that brms gives it.
-RESPONSE_TERMS = {"trials": "", "weights": "scale", "se": "sigma", "cens": ""}
-UNSUPPORTED = {
-    "trunc": "truncated responses are not supported.",
-    "mi": "missing responses are not modelled; their rows are dropped.",
-    "rate": "write offset(log(...)) among the terms.",
-    "subset": "use the dataset's `filter`.",
-    "thres": "the thresholds follow from the categories that are present.",
-}
 DOT = name(".")
 BF, LF = ("bf", "brmsformula", "brms::bf", "brms::brmsformula"), ("lf", "brms::lf")
 WRAPPERS = BF + LF
@@ -60,11 +52,11 @@ class Side:
 @dataclass(frozen=True)
 class Formula:
     response: Node
-    response_terms: dict[str, Node]  # The argument of each of trials, weights, se and cens.
+    response_terms: dict[str, Node]  # Their arguments, under the keys of left_side.Arguments.
     sides: dict[str, Side]  # By the family's parameter, "mu" first.
     fixed: dict[str, float]
     groups: dict[Term, list[GroupTerm]]  # By grouping factor, in brms's order.
-    survival: str = ""  # After Surv(), the side of the censoring. "cens" then marks the events.
+    survival: str = ""  # After Surv(), its `type`. "cens" is then its status.
 
     def coded(self, parameter: str | None = None) -> list[Node]:
         """The variables of R's terms and of group slopes, in one parameter's formula or in all."""
@@ -80,6 +72,13 @@ class Formula:
     @property
     def offsets(self) -> list[Node]:
         return [offset for side in self.sides.values() for offset in side.offsets]
+
+    @property
+    def open_ended(self) -> list[Node]:
+        """The limits of censoring and truncation, which may be missing or infinite."""
+        limits = [node for key, node in self.response_terms.items() if key in OPEN_ENDED]
+        limits += [self.response] * (self.survival == "interval2")
+        return [node for node in limits if node not in (*self.covariates(), *self.offsets)]
 
     @property
     def grouping_factors(self) -> list[Node]:
@@ -116,7 +115,7 @@ def expand_dot(text: str, names: list[str]) -> str:
 @lru_cache(maxsize=16)
 def read_formula(text: str) -> Formula:
     (_, main), *others = _pieces(_tree(text))
-    response, response_terms, survival = _left_side(main.children[0])
+    response, response_terms, survival = read_left_side(main.children[0])
     rights, fixed = {"mu": main.children[1]}, {}
     for tag, piece in others:
         for parameter in [tag] if tag else _parameters(piece):
@@ -182,70 +181,13 @@ def _side(right: Node, response: Node) -> Side:
     for term in (term for term in whole.terms if len(term) > 1 and specials.keys() & term):
         raise UserError(f"in {label(term)}: {min(specials.keys() & term, key=str)} cannot be part of an interaction.")
     plain = tuple(term for term in whole.terms if term[0] not in specials)
-    return Side(replace(whole, terms=plain), specials, [_argument(offset) for offset in whole.offsets])
+    return Side(replace(whole, terms=plain), specials, [_offset(offset) for offset in whole.offsets])
 
 
-def _left_side(left: Node) -> tuple[Node, dict[str, Node], str]:
-    response = left.bare()
-    calls: list[Node] = []
-    while response.applies("|"):
-        response, extra = response.children
-        calls += extra.children if extra.kind == "sum" and "-" not in extra.tags else [extra]
-    terms: dict[str, Node] = {}
-    survival = ""
-    if response.calls("Surv", "survival::Surv"):
-        response, status, survival = _survival(response)
-        terms |= {"cens": status} if status else {}
-    if response.calls("cbind"):
-        if len(response.children) != 2:
-            raise UserError(f"in {response}: cbind() takes the successes and the failures.")
-        response, failures = response.children
-        terms["trials"] = _total(response, failures)
-    for call in calls:
-        kind = call.head.removeprefix("resp_") if call.kind == "call" else ""
-        if kind not in RESPONSE_TERMS:
-            advice = f"it is not a response term, such as trials(n). {suggest(kind or call.text, RESPONSE_TERMS)}"
-            raise UserError(f"in {call}: {UNSUPPORTED.get(kind, advice)}")
-        if kind in terms:
-            raise UserError(f"the response's {kind} are given twice.")
-        terms[kind] = _argument(call, RESPONSE_TERMS[kind])
-    return response, terms, survival
-
-
-def _survival(call: Node) -> tuple[Node, Node | None, str]:
-    """The time, the status and the side of the censoring."""
-    given = match_arguments(call, lambda time, time2=None, event=None, type=None: time)
-    side = given["type"].value if "type" in given else "right"
-    if side not in ("right", "left") or {"time2", "event"} <= given.keys():
-        raise UserError(f"in {call}: only Surv(time, status) is supported, with right or left censoring.")
-    status = given.get("event") or given.get("time2")
-    return given[0], status, str(side) if status else ""
-
-
-def _total(successes: Node, failures: Node) -> Node:
-    """The trials of `cbind(k, n - k)` are `n`, so that new data need no successes."""
-    difference = failures.bare()
-    if difference.kind == "sum" and difference.tags == ("+", "-") and difference.children[1] == successes:
-        return difference.children[0]
-    return branch("sum", "", [successes, branch("brackets", "", [failures])], ["+", "+"])
-
-
-def _argument(call: Node, switch: str = "") -> Node:
-    """The one argument of a special term. A switch of brms's is accepted only when it is off."""
-    given = [
-        (tag, child)
-        for tag, child in zip(call.tags, call.children, strict=True)
-        if not (switch and tag == switch and child.text in ("FALSE", "F"))
-    ]
-    if len(given) == 1 and given[0][0] in ("", "x", "object"):
-        return given[0][1]
-    reasons = {
-        "se": "se(x, sigma = TRUE) is not supported. For variation beyond the standard errors, add (1 | study).",
-        "cens": "interval censoring is not supported, only left and right.",
-        "weights": "weights are used as given. To scale them, write weights(w/mean(w)).",
-    }
-    usual = f"{call.head}() takes one column."
-    raise UserError(f"in {call}: {reasons.get(call.head, usual) if len(given) > 1 else usual}")
+def _offset(call: Node) -> Node:
+    if list(call.tags) not in ([""], ["x"], ["object"]):
+        raise UserError(f"in {call}: {call.head}() takes one column.")
+    return call.children[0]
 
 
 def _groups(bars: list[tuple[str, Node]]) -> dict[Term, list[GroupTerm]]:

@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from priorline.algebra.vectors import Vector, as_slice, assemble, length, take
+from priorline.algebra.vectors import Vector, as_slice, assemble, length, log1m_exp, log_difference, take
 from priorline.design.family import Family
 from priorline.design.links import LINKS, Link
 from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
+from priorline.design.truncation import draw_between, moments
 
 Piece = Callable[[Floats, "Likelihood"], Vector]
+PER_EXPOSURE = ("mu", "shape")  # Under rate(), a count is a sum over its exposure, so both grow with that.
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,16 @@ class Likelihood:
     rows: Rows
 
     def __getitem__(self, name: str) -> Vector:
-        return self.parameters[name].value
+        value, given = self.parameters[name].value, self.rows.given
+        if name == "sigma" and "se_sigma" in given:
+            return np.sqrt(np.square(value) + given["se_sigma"] ** 2)
+        return value * given["rate"] if name in PER_EXPOSURE and "rate" in given else value
 
     def log(self, name: str) -> Vector:
-        return self.parameters[name].log
+        if name == "sigma" and "se_sigma" in self.rows.given:
+            return np.log(self[name])
+        value, given = self.parameters[name].log, self.rows.given
+        return value + np.log(given["rate"]) if name in PER_EXPOSURE and "rate" in given else value
 
     def log1m(self, name: str) -> Vector:
         return self.parameters[name].log1m
@@ -68,6 +76,11 @@ class Likelihood:
     @property
     def support(self) -> Support:
         return self.family.support
+
+    @property
+    def greatest(self) -> Floats | float:
+        """The most that the family allows."""
+        return self.rows.trials if self.support is Support.SUCCESSES else self.support.bounds[1]
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -92,16 +105,54 @@ class Likelihood:
                 parts.append((places, piece(y[as_slice(places)], self.select(as_slice(places)))))
         return assemble(len(y), parts)
 
+    def log_tail(self, y: Floats, upper: bool) -> Vector:
+        """log P(Y > y) if `upper`, and else log P(Y ≤ y), for any y and before truncation."""
+        family, below, above = self.family, self.support.below(y), y >= self.greatest
+        first = (y == 0) & ~above & (self.support in (Support.COUNT, Support.SUCCESSES))  # Quicker by the density.
+        return self.cases(
+            y,
+            (below, lambda y, _: np.full(len(y), 0.0 if upper else -np.inf)),
+            (above, lambda y, _: np.full(len(y), -np.inf if upper else 0.0)),
+            (first, lambda y, at: log1m_exp(family.log_density(y, at)) if upper else family.log_density(y, at)),
+            (~(below | above | first), lambda y, at: family.log_tail(y, at, upper)),
+        )
+
+    def log_between(self, low: Floats, high: Floats) -> Vector:
+        """log P(low < Y ≤ high), before truncation."""
+
+        def inside(ends: Floats, at: Likelihood) -> Vector:
+            # F(b) − F(a) = F(b) S(a) − F(a) S(b), which keeps its digits in both tails.
+            a, b = ends.T
+            larger, smaller = (at.log_tail(u, False) + at.log_tail(v, True) for u, v in ((b, a), (a, b)))
+            return log_difference(larger, smaller)
+
+        left, right = self.support.below(low), high >= self.greatest
+        return self.cases(
+            np.column_stack([low, high]),
+            (left, lambda ends, at: at.log_tail(ends[:, 1], False)),
+            (right & ~left, lambda ends, at: at.log_tail(ends[:, 0], True)),
+            (~left & ~right, inside),
+        )
+
+    def log_seen(self) -> Vector:
+        """The log of the probability that truncation leaves."""
+        return self.log_between(*self.rows.window(self.support)) if self.rows.truncated else 0.0
+
+    def limits(self) -> tuple[Floats, Floats]:
+        """Where a censored row's response may lie, given its truncation too."""
+        (low, high), (floor, ceiling) = self.rows.interval(), self.rows.window(self.support)
+        return np.maximum(low, floor), np.minimum(high, ceiling)
+
     def unweighted(self) -> Vector:
-        """Each row's log-likelihood. A censored row counts by the probability beyond its limit."""
-        family, side = self.family, self.rows.censoring
+        """Each row's log-likelihood. A censored row counts by the probability of where it may lie."""
+        observed = self.rows.censoring == 0
         with np.errstate(all="ignore"):
-            return self.cases(
+            values = self.cases(
                 self.rows.y,
-                (side == 0, family.log_density),
-                (side == 1, lambda y, at: family.log_tail(y, at, True)),
-                (side == -1, lambda y, at: family.log_tail(y, at, False)),
+                (observed, self.family.log_density),
+                (~observed, lambda _, at: at.log_between(*at.limits())),
             )
+            return values - self.log_seen() if self.rows.truncated else values
 
     def pointwise(self) -> Vector:
         """Each row's term in the log-likelihood, weighted as in brms."""
@@ -110,30 +161,42 @@ class Likelihood:
             return values
         return values * weights if weights.all() else np.where(weights > 0, values, 0) * weights
 
+    @np.errstate(all="ignore")
     def cdf(self, y: Floats) -> Floats:
-        """P(Y ≤ y), for one y in each row. A discrete y may lie below the least value."""
-        below = (y < int(self.support is Support.ORDINAL)) & self.family.discrete
-        with np.errstate(all="ignore"):
-            return self.filled(np.exp(self.family.log_tail(y + below, self, False)) * ~below)
+        """P(Y ≤ y), for one y in each row."""
+        y = np.broadcast_to(y, len(self.rows))
+        if not self.rows.truncated:
+            return self.filled(np.exp(self.log_tail(y, False)))
+        low, high = self.rows.window(self.support)
+        share = np.exp(self.log_between(low, np.clip(y, low, high)) - self.log_seen())
+        return self.filled(np.where(y > low, share, 0.0))
 
+    @np.errstate(all="ignore")
     def probability(self, value: float) -> Floats:
-        """Of one value of a discrete response, in each row."""
-        with np.errstate(all="ignore"):
-            return self.filled(np.exp(self.family.log_density(np.full(len(self.rows), float(value)), self)))
+        """Of one value of a discrete response, or of an atom, in each row."""
+        low, high = self.rows.window(self.support)
+        log_density = self.family.log_density(np.full(len(self.rows), float(value)), self) - self.log_seen()
+        return self.filled(np.where((low < value) & (value <= high), np.exp(log_density), 0.0))
 
+    @np.errstate(all="ignore")
     def mean(self) -> Floats:
         """The expected response: successes for a binomial, the mean category number for an ordinal model."""
-        with np.errstate(all="ignore"):
-            return self.filled(self.family.mean(self))
+        return self.filled(self.truncated_moments[0] if self.rows.truncated else self.family.mean(self))
 
+    @np.errstate(all="ignore")
     def variance(self) -> Floats:
-        with np.errstate(all="ignore"):
-            return self.filled(self.family.variance(self))
+        return self.filled(self.truncated_moments[1] if self.rows.truncated else self.family.variance(self))
 
+    @cached_property
+    def truncated_moments(self) -> tuple[Floats, Floats]:
+        return moments(self)
+
+    @np.errstate(all="ignore")
     def simulate(self, rng: np.random.Generator) -> Floats:
         """A new, uncensored response for each draw and row."""
-        with np.errstate(all="ignore"):
-            return np.asarray(self.family.simulate(self, rng), dtype=float)
+        if self.rows.truncated:
+            return draw_between(self, *self.rows.window(self.support), rng)
+        return np.asarray(self.family.simulate(self, rng), dtype=float)
 
     def filled(self, values: Floats) -> Floats:
         return values if np.shape(values) == self.shape else np.array(np.broadcast_to(values, self.shape))

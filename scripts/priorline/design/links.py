@@ -32,11 +32,18 @@ class Link:
         return log_difference(self.log_inverse(middle + width / 2), self.log_inverse(middle - width / 2))
 
 
+def cauchy_cdf(x: Vector) -> Vector:
+    """½ + arctan(x) / π by half the angle, which keeps the digits of the lower tail."""
+    return 2 / np.pi * np.arctan(1 / (np.sqrt(1 + np.square(x)) - x + 1e-100))
+
+
 LINKS = {
     link.name: link
     for link in (
         Link("identity", lambda mu: mu, lambda eta: eta, np.log, lambda eta: np.log1p(-eta)),
         Link("log", np.log, np.exp, lambda eta: eta, log1m_exp),
+        Link("sqrt", np.sqrt, np.square, lambda eta: np.log(np.square(eta))),
+        Link("softplus", lambda mu: mu + log1m_exp(-mu), softplus, lambda eta: np.log(softplus(eta))),
         Link("logm1", lambda mu: np.log(mu - 1), lambda eta: np.exp(eta) + 1, softplus),
         Link(
             "logit",
@@ -61,6 +68,15 @@ LINKS = {
             lambda eta: log1m_exp(-1 / (np.exp(-eta) + 1e-100)),  # The small term keeps the gradient finite.
             lambda eta: -np.exp(eta),
         ),
+        Link(
+            "cauchit",
+            lambda p: np.tan(np.pi * (p - 0.5)),
+            cauchy_cdf,
+            lambda eta: np.log(cauchy_cdf(eta)),
+            lambda eta: np.log(cauchy_cdf(-eta)),
+            symmetric=True,
+        ),
     )
 }
-PROBABILITY_LINKS = ("logit", "probit", "cloglog")
+PROBABILITY_LINKS = ("logit", "probit", "cloglog", "cauchit")
+COUNT_LINKS = ("log", "identity", "sqrt", "softplus")

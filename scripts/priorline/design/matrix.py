@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.audit import Audit, Scaling
+from priorline.design.censoring import check_within_bounds
 from priorline.design.columns import Columns, with_roles
 from priorline.design.families import FAMILIES
 from priorline.design.family import Family
@@ -15,17 +16,18 @@ from priorline.design.language.evaluation import BUILT_IN, Evaluator
 from priorline.design.language.syntax import Node
 from priorline.design.language.terms import Term
 from priorline.design.language.values import Value, number
+from priorline.design.left_side import kind_of
 from priorline.design.predictors import Frame, check_identified, factor_levels, learn_predictors
 from priorline.design.recipe import Recipe, Response
-from priorline.design.response import check_informative, read_response, read_response_terms, response_levels
+from priorline.design.response import check_informative, read_outcome, response_levels
 from priorline.design.rows import Rows
 from priorline.design.support import Support
 from priorline.design.tables.dataset import Table, check_known
 from priorline.design.variables import Variables, evaluate_variables
 from priorline.errors import UserError, listing
 
-KNOWN = ("trials", "se")  # The response terms that a prediction needs.
-CENSORED = {0: "observed", 1: "right-censored", -1: "left-censored"}
+KNOWN = ("trials", "se", "se_sigma", "rate", "trunc")  # The response terms that a prediction needs.
+CENSORED = {0: "observed", 1: "right-censored", -1: "left-censored", 2: "interval-censored"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def build_design(formula: str, table: Table, family: Family, link: str | None = 
     columns = Columns(table)
     removed = (node for side in parts.sides.values() for node in side.population.removed)
     nodes += [*parts.grouping_factors, *(node for node in removed if _has_gaps(node, table))]
-    variables = evaluate_variables(nodes, columns, columns.numbers, constants)
+    variables = evaluate_variables(nodes, columns, columns.numbers, constants, parts.open_ended)
     if not len(variables.number):
         causes = listing(f"{column} ({len(rows):,})" for column, rows in variables.dropped.items())
         raise UserError(f"no row is complete. Values are missing in {causes}." if causes else "the table has no rows.")
@@ -58,15 +60,18 @@ def build_design(formula: str, table: Table, family: Family, link: str | None = 
     frame, labels = Frame(parts, variables, levels), response_levels(parts, variables, support)
     thresholds = len(labels) - 1 if support is Support.ORDINAL else 0
     defaults = {a.name: a.fixed for a in family.arguments if a.fixed is not None and a.name not in parts.sides}
+    arguments: dict[str, list[Node]] = {}
+    for key, node in parts.response_terms.items():
+        arguments.setdefault(kind_of(key), []).append(node)
     response = Response(
         name=parts.response.text,
         family_name=family.name,
         predictors=learn_predictors(frame, columns, family, link or family.links[0], thresholds),
         fixed=defaults | parts.fixed,
         levels=labels,
-        terms=list(parts.response_terms),
+        terms=list(arguments),
         columns=columns.behind([parts.response]),
-        term_columns={kind: columns.behind([node]) for kind, node in parts.response_terms.items()},
+        term_columns={kind: columns.behind(own) for kind, own in arguments.items()},
     )
     groups = {factors: group_factor(factors, variables.values) for factors in parts.groups}
     prefixes, slopes = {p.parameter: p.prefix for p in response.predictors}, frame.codings[1]
@@ -97,10 +102,10 @@ def apply_recipe(recipe: Recipe, table: Table, response: bool = True, known: tup
     Without the `response`, only the response terms in `known` are read.
     """
     parts, columns = read_formula(recipe.formula), Columns(table, recipe)
-    terms = {kind: node for kind, node in parts.response_terms.items() if response or kind in known}
+    terms = {key: node for key, node in parts.response_terms.items() if response or kind_of(key) in known}
     nodes = [*([parts.response] if response else []), *terms.values(), *parts.covariates(), *parts.offsets]
     constants = dict(recipe.constants)
-    variables = evaluate_variables(nodes, columns, columns.numbers, constants)
+    variables = evaluate_variables(nodes, columns, columns.numbers, constants, parts.open_ended)
     evaluator = Evaluator(columns, len(variables.complete), constants)
     labels = {
         factor: evaluator.rows(factor)[variables.complete]
@@ -128,10 +133,11 @@ def _check_terms(parts: Formula, table: Table, support: Support) -> None:
 def _check_family(parts: Formula, family: Family, link: str | None) -> None:
     if link and link not in family.links:
         raise UserError(f"family {family.name} has no {link} link. Choose from: {', '.join(family.links)}.")
-    for term in parts.response_terms:
+    for term in map(kind_of, parts.response_terms):
         if term not in family.response_terms:
             suited = ", ".join(other.name for other in FAMILIES.values() if term in other.response_terms)
-            raise UserError(f"{term}() does not go with family {family.name}. Remove it, or use one of: {suited}.")
+            call = term.removesuffix("_sigma")
+            raise UserError(f"{call}() does not go with family {family.name}. Remove it, or use one of: {suited}.")
     if "trials" in family.response_terms and "trials" not in parts.response_terms:
         raise UserError(
             f"family {family.name} needs the number of trials: `y | trials(n) ~ …`. "
@@ -145,7 +151,7 @@ def _check_family(parts: Formula, family: Family, link: str | None) -> None:
             advice = f" These families have {name}: {listing(others, 8)}." if others else ""
             raise UserError(f"family {family.name} has no parameter {name}. {own}{advice}")
         if name == "sigma" and "se" in parts.response_terms:
-            raise UserError("the standard errors in se() take the place of sigma. Remove one of the two.")
+            raise UserError("the standard errors in se() take the place of sigma. To have both, add `sigma = TRUE`.")
         low, high = arguments[name].bounds
         if name in parts.fixed and not (low < parts.fixed[name] < high or parts.fixed[name] == low > 0):
             raise UserError(f"in bf(): {name} = {parts.fixed[name]:g} is not between {low:g} and {high:g}.")
@@ -163,16 +169,18 @@ def _has_gaps(removed: Node, table: Table) -> bool:
 
 def _rows(recipe: Recipe, frame: Frame, terms: dict[str, Node], groups: dict[Term, Value], response: bool) -> Rows:
     parts, variables, own = frame.formula, frame.variables, recipe.response
-    y = np.full(len(variables.number), np.nan)
-    return Rows(
+    outcome, given = read_outcome(parts, terms, variables, own.family.support, own.levels if response else None)
+    rows = Rows(
         number=variables.number,
         x=frame.matrix(recipe.predictors),
         offset=frame.offset("mu"),
-        y=read_response(parts, variables, own.family.support, own.levels) if response else y,
         groups=tuple(map(membership, recipe.groupings, frame.codings[1].values(), groups.values())),
-        given=frame.given(recipe.predictors),
-        **read_response_terms(parts, terms, variables),
+        given=frame.given(recipe.predictors) | given,
+        **outcome,
     )
+    if response and rows.truncated:
+        check_within_bounds(parts, variables, rows, own.family.support)
+    return rows
 
 
 def _frame(table: Table, recipe: Recipe, variables: Variables) -> pd.DataFrame:
@@ -187,8 +195,10 @@ def _frame(table: Table, recipe: Recipe, variables: Variables) -> pd.DataFrame:
 def _audit(table: Table, recipe: Recipe, frame: Frame, rows: Rows) -> Audit:
     variables, response, codings = frame.variables, recipe.response, frame.codings[0].values()
     calls = (node for variable in variables.values for node in variable.walk())
-    first = int(response.family.support is Support.ORDINAL)
-    counts = {kind: int((rows.censoring == code).sum()) for code, kind in CENSORED.items()}
+    first = int(response.family.support.categorical)
+    counts = {
+        kind: int((rows.censoring == code).sum()) for code, kind in CENSORED.items() if code < 2 or "y2" in rows.given
+    }
     return Audit(
         rows_read=table.rows_read,
         rows_filtered=table.rows_filtered,

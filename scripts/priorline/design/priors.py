@@ -10,6 +10,7 @@ from priorline.design.defaults import (
     argument_scale,
     column_scales,
     mean_scale,
+    response_unit,
     spread_starts,
     usual_value,
     weak,
@@ -32,7 +33,7 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
     for response in recipe.responses:
         settings |= predictor_settings(response, rows, frozenset(given))
         slots += [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
-        slots += auxiliary_slots(response, settings[response.mean.prefix].scale)
+        slots += auxiliary_slots(response, response_unit(response, rows, settings[response.mean.prefix].scale))
     for grouping, membership in zip(recipe.groupings, rows.groups, strict=True):
         for prefix in dict.fromkeys(grouping.prefixes):
             slots += sd_slots(grouping, membership.z, settings[prefix])
@@ -51,7 +52,7 @@ def predictor_settings(response: Response, rows: Rows, given: frozenset[str]) ->
     settings = {mean.prefix: Setting(rows, mean.prefix, True, location, scale, given)}
     for predictor in response.predictors[1:]:
         argument = family.argument(predictor.parameter)
-        centre, spread = argument_scale(argument, scale)
+        centre, spread = argument_scale(argument, response_unit(response, rows, scale))
         centre -= np.average(predictor.offset(rows), weights=rows.weights)
         settings[predictor.prefix] = Setting(rows, predictor.prefix, False, centre, spread, given, argument.intercept)
     return settings

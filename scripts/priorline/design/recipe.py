@@ -61,7 +61,7 @@ class Response(Struct, frozen=True, kw_only=True):
     predictors: list[Predictor]  # That of mu comes first.
     fixed: dict[str, float] = {}
     levels: list[str] = []  # Of a binary or ordinal response that has labels, in order.
-    terms: list[str] = []  # Which of "trials", "weights", "se" and "cens" the formula has.
+    terms: list[str] = []  # Of "trials", "weights", "cens", "trunc", "rate", "se", and "se_sigma" for sigma = TRUE.
     columns: list[str] = []  # The table's, behind the response itself,
     term_columns: dict[str, list[str]] = {}  # and behind each of those terms.
 

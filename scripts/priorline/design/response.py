@@ -1,24 +1,29 @@
-"""The response and its trials, weights, standard errors and censoring, checked against the family's support."""
+"""The response and its terms, checked against the family's support."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from priorline.design.censoring import read_bounds, read_censoring, read_intervals
 from priorline.design.formula import Formula
 from priorline.design.language.syntax import Node
-from priorline.design.rows import Floats, Ints, Rows
+from priorline.design.language.values import number
+from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
 from priorline.design.tables.levels import NUMBER
 from priorline.design.variables import Variables
 from priorline.errors import UserError, listing
 
 LARGEST_COUNT = 10**12  # Beyond this, rounding shows in the log-likelihood.
-CENSORING = {"left": -1, "none": 0, "right": 1, "interval": 2}
+MOST_CATEGORIES = 50  # Of those without an order, each of which has a linear predictor.
 
 
 def response_levels(formula: Formula, variables: Variables, support: Support) -> list[str]:
-    """The labels of a binary or ordinal response, in order. Other responses have none."""
+    """The labels of a binary or categorical response, in order. Other responses have none."""
     node, value = formula.response, variables[formula.response]
-    if support is Support.ORDINAL:
-        return _categories(node, variables)
+    if support.categorical:
+        return _categories(node, variables, support)
     binary = support is Support.BINARY or (support is Support.SUCCESSES and "trials" not in formula.response_terms)
     if not (binary and value.categorical):
         return []
@@ -31,19 +36,24 @@ def response_levels(formula: Formula, variables: Variables, support: Support) ->
     return levels
 
 
-def _categories(node: Node, variables: Variables) -> list[str]:
+def _categories(node: Node, variables: Variables, support: Support) -> list[str]:
     value = variables[node]
     if not value.categorical:
         numbers = variables.numbers(node, "the response")
-        variables.require(node, numbers == np.round(numbers), f"the response {node} must be {Support.ORDINAL.value}")
+        variables.require(node, numbers == np.round(numbers), f"the response {node} must be {support.value}")
     levels = value.factor().present()
     if len(levels) < 2:
         raise UserError(f"the response {node} has only one category, {levels[0]}.")
+    if support is Support.NOMINAL:
+        if len(levels) > MOST_CATEGORIES:
+            raise UserError(f"{node} has {len(levels):,} categories, and the limit is {MOST_CATEGORIES}. Merge some.")
+        return levels
     declared = value.ordered or (node.calls("factor") and len(node.children) > 1) or node.calls("cut")
     if value.labelled and not declared and not all(map(NUMBER.fullmatch, levels)):
         raise UserError(
             f"the order of the categories of {node} is not known ({listing(levels, 8)}). "
-            "List them from lowest to highest under the dataset's `levels`."
+            "List them from lowest to highest under the dataset's `levels`. If they have no order, use "
+            "`family: categorical`."
         )
     return levels
 
@@ -53,32 +63,48 @@ def read_response(formula: Formula, variables: Variables, support: Support, leve
     if levels:
         codes = variables[node].with_levels(levels).data
         variables.require(node, codes < len(levels), f"the response {node} must be one of {listing(levels, 8)}")
-        return codes + (support is Support.ORDINAL)
+        return codes + support.categorical
     if variables[node].labelled:
         raise UserError(
             f"the response {node} must be {support.value}, but holds text ({listing(variables[node].present(), 3)}). "
-            "For two categories use `family: bernoulli`, and for ordered ones `family: cumulative`."
+            "For two categories use `family: bernoulli`, for ordered ones `cumulative`, and else `categorical`."
         )
     y = variables.numbers(node, "the response")
     rule = f"the response {node} must be {support.value}"
-    if support is Support.POSITIVE:
-        variables.require(node, y > 0, rule)
-    elif support is Support.UNIT:
-        variables.require(node, (y > 0) & (y < 1), rule)
+    if not support.discrete:
+        inside = (support.bounds[0] < y) & (y < support.bounds[1])
+        variables.require(node, inside | np.isin(y, support.atoms), rule, _taker(y, support))
     elif support is Support.BINARY:
         advice = f" (as factor({node}) has)" if len(np.unique(y)) == 2 else ""
-        variables.require(node, (y == 0) | (y == 1), rule + advice)
+        variables.require(node, (y == 0) | (y == 1), rule + advice, "" if advice else _taker(y, support))
     elif support is Support.COUNT:
-        return _counts(node, variables, rule)
+        return _counts(node, variables, rule, _taker(y, support))
     elif support is Support.SUCCESSES:
         return _successes(formula, variables, rule)
     return y
 
 
-def _counts(node: Node, variables: Variables, rule: str) -> Floats:
+def _taker(y: Floats, refusing: Support) -> str:
+    """A family that would take these values."""
+    low, high, whole = y.min(initial=np.inf), y.max(initial=-np.inf), (y == np.round(y)).all()
+    if low < 0:
+        return "For numbers of either sign, use `family: gaussian`."
+    if refusing.bounds[1] == 1 and high <= 1:
+        if low > 0 and high < 1:
+            return "For proportions, use `family: beta`."
+        return "For proportions that reach 0 or 1, use `family: ordered_beta`."
+    if refusing.bounds[1] == 1 and high <= 100 and not refusing.discrete:
+        return "If these are percentages, divide them by 100."
+    counts = "; for counts, `negbinomial`" * bool(whole)
+    if low == 0:
+        return f"For amounts with exact zeros, use `family: hurdle_gamma` or `hurdle_lognormal`{counts}."
+    return f"For amounts, use `family: gamma` or `lognormal`{counts}."
+
+
+def _counts(node: Node, variables: Variables, rule: str, advice: str = "") -> Floats:
     given = variables[node].data
     counts = np.round(given)  # A proportion times its trials is whole but for rounding.
-    variables.require(node, (counts >= 0) & (np.abs(given - counts) < 1e-7), rule)
+    variables.require(node, (counts >= 0) & (np.abs(given - counts) < 1e-7), rule, advice)
     variables.require(node, counts <= LARGEST_COUNT, f"{node} must be at most {LARGEST_COUNT:,}")
     return counts + 0.0
 
@@ -97,63 +123,39 @@ def _successes(formula: Formula, variables: Variables, rule: str) -> Floats:
     return y
 
 
-def read_response_terms(formula: Formula, terms: dict[str, Node], variables: Variables) -> dict[str, np.ndarray]:
-    """The fields of Rows that they fill, neutral where a term is absent."""
-    size = len(variables.number)
-    fields = {"trials": np.ones(size), "weights": np.ones(size), "se": np.ones(size)}
-    for kind, node in terms.items():
-        if kind != "cens":
-            fields[kind] = variables.numbers(node, f"in {kind}(),")
-        if kind == "trials":
-            fields[kind] = _counts(node, variables, f"the number of trials {node} must be {Support.COUNT.value}")
-        elif kind == "weights":
-            variables.require(node, fields[kind] >= 0, f"the weight {node} must be zero or more")
-        elif kind == "se":
-            variables.require(node, fields[kind] > 0, f"the standard error {node} must be above zero")
-    if "cens" not in terms:
-        return {**fields, "censoring": np.zeros(size, int)}
-    if formula.survival:
-        return {**fields, "censoring": CENSORING[formula.survival] * ~_events(terms["cens"], variables)}
-    return {**fields, "censoring": _censoring(terms["cens"], variables)}
+def read_outcome(
+    formula: Formula, terms: dict[str, Node], variables: Variables, support: Support, levels: list[str] | None
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The fields of Rows that the response and its terms fill, and their part of Rows.given.
 
-
-def _events(node: Node, variables: Variables) -> np.ndarray:
-    """As Surv() reads a status: an event is 1 or TRUE, or 2 if there is a 2."""
-    if variables[node].labelled:
-        labels = variables[node].present()
-        raise UserError(
-            f"in Surv(): the status {node} holds text ({listing(labels, 3)}). "
-            f'Say which is the event, as in {node} == "{labels[-1]}".'
-        )
-    status = variables.numbers(node, "in Surv(), the status")
-    event = 2 if status.max() == 2 else 1
-    rule = f"the status {node} in Surv() must be 0 and 1, or 1 and 2, with the larger for an event"
-    variables.require(node, (status == event) | (status == event - 1), f"{rule} (or a condition, such as {node} == 2)")
-    return status == event
+    Without `levels` the response is not read.
+    """
+    size, given = len(variables.number), read_bounds(terms, variables)
+    fields = {name: np.ones(size) for name in ("trials", "weights", "se")}
+    if node := terms.get("trials"):
+        variables.numbers(node, "in trials(),")
+        fields["trials"] = _counts(node, variables, f"the number of trials {node} must be {Support.COUNT.value}")
+    if node := terms.get("weights"):
+        fields["weights"] = variables.numbers(node, "in weights(),")
+        variables.require(node, fields["weights"] >= 0, f"the weight {node} must be zero or more")
+    for kind, noun in (("se", "the standard error"), ("se_sigma", "the standard error"), ("rate", "the exposure")):
+        if node := terms.get(kind):
+            values = (fields if kind in fields else given)[kind] = variables.numbers(node, noun)
+            variables.require(node, values > 0, f"{noun} {node} must be above zero")
+    side = read_censoring(formula, variables) if "cens" in terms else np.zeros(size, int)
+    if "cens y2" in terms:
+        y, side, given["y2"] = read_intervals(formula, variables, support, side)
+        variables = replace(variables, values=variables.values | {formula.response: number(y)})
+    y = np.full(size, np.nan) if levels is None else read_response(formula, variables, support, levels)
+    return {**fields, "y": y, "censoring": side}, given
 
 
 def check_informative(formula: Formula, rows: Rows, support: Support) -> None:
     """Faults that matter in a table to be fitted, and not in new data."""
     if not rows.weights.any():
         raise UserError(f"every weight in {formula.response_terms['weights']} is zero.")
-    continuous = support in (Support.REAL, Support.POSITIVE, Support.UNIT) and "se" not in formula.response_terms
+    continuous = not support.discrete and not {"se", "cens y2"} & formula.response_terms.keys()
     if continuous and len(rows) > 1 and np.ptp(rows.y) == 0 and np.ptp(rows.offset) == 0:
         raise UserError(f"the response {formula.response} is {rows.y[0]:g} in every row, so there is nothing to model.")
-
-
-def _censoring(node: Node, variables: Variables) -> Ints:
-    value = variables[node]
-    if value.labelled:
-        codes = value.look_up([_censoring_code(label.lower()) for label in value.labels])
-    else:
-        codes = variables.numbers(node, "in cens(),")
-    variables.require(node, codes != 2, f"interval censoring is not supported: {node} must be none, left or right")
-    rule = f'the censoring {node} must be 0 or "none", 1 or "right", or -1 or "left"'
-    variables.require(node, np.isin(codes, [-1, 0, 1]), rule)
-    return codes.astype(np.int64)
-
-
-def _censoring_code(label: str) -> float:
-    """As in brms, the start of a word will do."""
-    matches = (code for word, code in CENSORING.items() if word.startswith(label) or label == str(code))
-    return next(matches, np.nan)
+    if support.atoms and np.isin(rows.y[rows.weights > 0], support.atoms).all():
+        raise UserError(f"the response {formula.response} has only the values 0 and 1. Use `family: bernoulli`.")

@@ -6,6 +6,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from priorline.design.support import Support
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
@@ -46,7 +48,7 @@ class Rows:
     trials: Floats  # 1 without trials()
     weights: Floats  # 1 without weights()
     se: Floats  # 1 without se()
-    censoring: Ints  # -1 left, 0 observed, 1 right
+    censoring: Ints  # -1 left, 0 observed, 1 right, 2 in the interval up to given["y2"]
     groups: tuple[Membership, ...] = ()
     given: dict[str, np.ndarray] = field(default_factory=dict)  # What only some models have, such as "offset sigma".
     earlier: tuple[
@@ -58,6 +60,21 @@ class Rows:
 
     def lagged(self, lag: int) -> "Rows":
         return self.earlier[lag - 1] if lag else self
+
+    def interval(self) -> tuple[Floats, Floats]:
+        """A censored row's response is above the first and at most the second. An observed row has y for both."""
+        upper = np.select([self.censoring == 1, self.censoring == 2], [np.inf, self.given.get("y2", np.nan)], self.y)
+        return np.where(self.censoring == -1, -np.inf, self.y), upper
+
+    @property
+    def truncated(self) -> bool:
+        return "lb" in self.given or "ub" in self.given
+
+    def window(self, support: Support) -> tuple[Floats, Floats]:
+        """Likewise for truncation, whose bounds are themselves possible. One that excludes nothing is infinite."""
+        low, high = self.given.get("lb", np.full(len(self), -np.inf)), self.given.get("ub", np.full(len(self), np.inf))
+        below, above = (np.ceil(low) - 1, np.floor(high)) if support.discrete else (low, high)
+        return np.where(low <= support.bounds[0], -np.inf, below), np.where(high >= support.bounds[1], np.inf, above)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that it holds, by name."""

@@ -1,6 +1,6 @@
 """A formula's variables on the rows where all are present: R's model frame."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,9 +40,9 @@ class Variables:
             raise UserError(f"{role} {node} must be one column of numbers, but holds {holds}.")
         return value.data
 
-    def require(self, node: Node, valid: np.ndarray, rule: str) -> None:
+    def require(self, node: Node, valid: np.ndarray, rule: str, advice: str = "") -> None:
         if not valid.all():
-            raise UserError(f"{rule}, but is {cite(self[node], ~valid, self.number)}.")
+            raise UserError(f"{rule}, but is {cite(self[node], ~valid, self.number)}. {advice}".strip())
 
 
 def cite(value: Value, faulty: np.ndarray, numbers: Ints, most: int = 3) -> str:
@@ -52,14 +52,21 @@ def cite(value: Value, faulty: np.ndarray, numbers: Ints, most: int = 3) -> str:
     for row in rows[:most]:
         cell = value.data[row]
         word = f'"{value.labels[int(cell)]}"' if value.labelled and cell == cell else f"{cell:.10g}"
-        cells.append(f"{word} in row {numbers[row]}")
+        cells.append(f"{word if cell == cell else 'missing'} in row {numbers[row]}")
     return ", ".join(cells) + (f" and likewise in {len(rows) - most:,} more" if len(rows) > most else "")
 
 
 def evaluate_variables(
-    nodes: Iterable[Node], column: Callable[[str], Value], numbers: Ints, constants: dict[str, Any]
+    nodes: Iterable[Node],
+    column: Callable[[str], Value],
+    numbers: Ints,
+    constants: dict[str, Any],
+    open_ended: Container[Node] = (),
 ) -> Variables:
-    """Functions see every row, as in R; then the rows with a missing value go. `constants` gains what is learned."""
+    """Functions see every row, as in R; then the rows with a missing value go. `constants` gains what is learned.
+
+    The `open_ended` nodes may be missing or infinite.
+    """
     values, missing, faults = {}, {}, []
     cells = 0
     for node in dict.fromkeys(nodes):
@@ -67,7 +74,7 @@ def evaluate_variables(
         value = values[node] = evaluator.rows(node)
         if (cells := cells + value.data.size) > MOST_CELLS:
             raise UserError(f"the formula's variables hold over {MOST_CELLS:,} cells, the limit. Use fewer terms.")
-        if (finite := value.finite()).all():
+        if (finite := value.finite()).all() or node in open_ended:
             continue
         absent = value.missing()
         whole = ~np.any([np.zeros_like(absent), *(column(name).missing() for name in _columns(node, column))], axis=0)

@@ -41,7 +41,7 @@ def reduce_model(model: Model) -> Model:
             rows, model = replace(rows, y=np.log(rows.y)), as_gaussian(model)
         observed = sufficient_rows(rows[~censored] if censored.any() else rows)
         rows = stack(observed, merge_equal(rows[censored])) if censored.any() else observed
-    return replace(model, rows=rows[np.lexsort((rows.y, rows.censoring % 3))])
+    return replace(model, rows=rows[np.lexsort((rows.y, rows.censoring % 4))])
 
 
 def as_gaussian(model: Model) -> Model:

@@ -5,7 +5,7 @@ import scipy
 
 from priorline.algebra.tails import log_beta_tail
 from priorline.algebra.vectors import Vector
-from priorline.design.family import Family
+from priorline.design.family import LIMITED, Family
 from priorline.design.likelihood import Likelihood
 from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.rows import Floats
@@ -49,6 +49,6 @@ FAMILY = Family(
     mean=lambda at: at.rows.trials * at.mu,
     variance=lambda at: at.rows.trials * at.mu * (1 - at.mu),
     simulate=lambda at, rng: rng.binomial(at.rows.trials.astype(np.int64), at.mu, at.shape).astype(float),
-    response_terms=("weights", "trials"),
+    response_terms=(*LIMITED, "trials"),
     classical="Binomial",
 )

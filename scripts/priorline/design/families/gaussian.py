@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from priorline.algebra.vectors import Vector
-from priorline.design.family import HALF_LOG_2PI, SIGMA, Family
+from priorline.design.family import HALF_LOG_2PI, LIMITED, SIGMA, Family
 from priorline.design.likelihood import Likelihood
 from priorline.design.rows import Floats
 from priorline.design.support import Support
@@ -22,7 +22,7 @@ FAMILY = Family(
     name="gaussian",
     spellings=(("gaussian", "Gaussian"),),
     support=Support.REAL,
-    links=("identity",),
+    links=("identity", "log"),
     arguments=(SIGMA,),
     notation="Normal(μ, sigma)",
     meaning="μ is the mean, and the second argument the standard deviation.",
@@ -30,7 +30,7 @@ FAMILY = Family(
     log_tail=log_tail,
     variance=lambda at: at["sigma"] ** 2,
     simulate=lambda at, rng: at.mu + at["sigma"] * rng.standard_normal(at.shape),
-    response_terms=("weights", "cens", "se"),
+    response_terms=(*LIMITED, "se", "se_sigma"),
     classical="Gaussian",
     normal=True,
     remedies={

@@ -8,8 +8,9 @@ import scipy
 from priorline.algebra.tails import log_beta_tail
 from priorline.algebra.vectors import Vector, softplus
 from priorline.design.families import poisson
-from priorline.design.family import SHAPE, Family
+from priorline.design.family import LIMITED, SHAPE, Family
 from priorline.design.likelihood import Likelihood, over_distinct
+from priorline.design.links import COUNT_LINKS
 from priorline.design.rows import Floats
 from priorline.design.support import Support
 
@@ -25,7 +26,7 @@ def log_shape(y: Floats, at: Likelihood) -> Vector:
 def log_density(y: Floats, at: Likelihood) -> Vector:
     shape = np.exp(log_size := log_shape(y, at))
     # log C(y + shape − 1, y), which betaln keeps exact for an enormous shape
-    ways = over_distinct(y, shape, lambda k: -scipy.special.betaln(shape, k + 1) - np.log(shape + k))
+    ways = over_distinct(y, shape, lambda k: -scipy.special.betaln(shape, k + 1) - np.log(shape + k)) if y.any() else 0
     log_odds = at.log("mu") - log_size
     excess = softplus(log_odds)
     # The same either way, but the difference loses digits that a large count multiplies.
@@ -43,7 +44,7 @@ FAMILY = Family(
     name="negbinomial",
     spellings=(("negbinomial", "negative binomial"),),
     support=Support.COUNT,
-    links=("log",),
+    links=COUNT_LINKS,
     arguments=(replace(SHAPE, meaning="the shape, which is small where counts vary much"),),
     notation="NegBinomial(μ, shape)",
     meaning="This negative binomial distribution has mean μ and variance μ + μ² / shape.",
@@ -51,6 +52,7 @@ FAMILY = Family(
     log_tail=log_tail,
     variance=lambda at: at.mu + at.mu**2 / at["shape"],
     simulate=lambda at, rng: poisson.draw(rng.standard_gamma(at["shape"], at.shape) / at["shape"] * at.mu, at, rng),
+    response_terms=(*LIMITED, "rate"),
     classical="NegativeBinomial",
     remedies={"many zeros": ("zero_inflated_negbinomial",), "scores": ("cumulative",)},
 )

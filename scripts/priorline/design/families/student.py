@@ -8,7 +8,7 @@ import scipy
 from priorline.algebra.tails import log_student_tail
 from priorline.algebra.vectors import Vector
 from priorline.design.families import gaussian
-from priorline.design.family import SIGMA, Argument, Family
+from priorline.design.family import LIMITED, SIGMA, Argument, Family
 from priorline.design.likelihood import Likelihood
 from priorline.design.rows import Floats
 from priorline.design.support import Support
@@ -27,7 +27,7 @@ FAMILY = Family(
     name="student",
     spellings=(("student", "Student-t"),),
     support=Support.REAL,
-    links=("identity",),
+    links=("identity", "log"),
     arguments=(replace(SIGMA, meaning="the scale of the residuals"), NU),
     notation="StudentT(nu, μ, sigma)",
     meaning="μ is the centre, and a small nu means heavy tails.",
@@ -35,7 +35,7 @@ FAMILY = Family(
     log_tail=lambda y, at, upper: log_student_tail(at["nu"], (at.mu - y if upper else y - at.mu) / at["sigma"]),
     variance=lambda at: at["sigma"] ** 2 * at["nu"] / np.maximum(at["nu"] - 2, 0),
     simulate=lambda at, rng: at.mu + at["sigma"] * rng.standard_t(at["nu"], at.shape),
-    response_terms=("weights", "cens", "se"),
+    response_terms=(*LIMITED, "se", "se_sigma"),
     robust=True,
     remedies={misfit: names for misfit, names in gaussian.FAMILY.remedies.items() if misfit != "heavy tails"},
 )

@@ -62,8 +62,14 @@ def rough_mean(layout: Layout) -> Floats:
         return np.full(len(rows), -layout.rough_thresholds[layout.anchor])
     if model.family.support in (Support.BINARY, Support.SUCCESSES):
         return model.link.apply((rows.y + 0.5) / (rows.trials + 1))
-    y = np.log(rows.y) if model.family.logs_response else rows.y
-    return model.link.apply(y + 0.5 * (model.family.support is Support.COUNT))
+    y, support = rows.y, model.family.support
+    if support is Support.COUNT:
+        y = (y + 0.5) / rows.given.get("rate", 1.0)
+    elif support.atoms:  # Those rows say nothing of mu.
+        y = np.where(exact := np.isin(y, support.atoms), np.median(y[~exact]) if not exact.all() else 0.5, y)
+    elif support is Support.REAL and model.link.name == "log":
+        y = np.maximum(y, 0.1 * np.abs(y).mean())
+    return model.link.apply(np.log(y) if model.family.logs_response else y)
 
 
 def residuals(layout: Layout, coefficients: Floats) -> Floats:
@@ -78,7 +84,7 @@ def residual_spread(layout: Layout, coefficients: Floats) -> float:
     """The unit of parameters such as sigma."""
     rows = layout.model.rows
     if layout.model.link.name != "identity":
-        return 1.0
+        return float(rows.y.std() or 1) if layout.model.family.support is Support.REAL else 1.0
     spread = np.sqrt(np.average(residuals(layout, coefficients) ** 2, weights=rows.weights))
     return spread + 1e-9 * np.abs(rough_mean(layout)).max() + 1e-300
 
