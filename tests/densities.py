@@ -66,6 +66,7 @@ CASES = [
     ("student", None, "bf(y ~ x, nu = 4)", {}),
     ("poisson", None, "y ~ x + (x + s | g) + (x || h)", {"cor": "lkj(2)"}),  # Correlated and crossed.
     ("gaussian", None, "y ~ x + (x + s | g) + (x || h)", {}),
+    ("poisson", None, "y ~ x + (I(x + 50) + s | g)", {"cor": "lkj(3)", "sd": "gamma(2, 3)"}),  # Sampled centred.
     ("poisson", None, "y ~ 0 + (1 | g/h)", {}),
     ("gaussian", None, "bf(y ~ x + (x | p | g), sigma ~ s + (1 | p | g) + (1 | h))", {}),
 ]

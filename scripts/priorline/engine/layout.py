@@ -18,6 +18,7 @@ from priorline.design.naming import Values
 from priorline.design.parameters import Named, Parameter
 from priorline.design.parts import LinearPart, combine, linear_parts
 from priorline.design.rows import Floats, Grouping, Membership
+from priorline.engine.centring import Centring, find_centring
 from priorline.engine.scalars import Scalars
 from priorline.plan.schema.prior import Prior
 
@@ -128,7 +129,17 @@ class Layout:
     @cached_property
     def hyperparameters(self) -> list[Parameter]:
         partials = [partial for own in self.partials.values() for partial in own.values()]
-        return [*partials, *self.model.parameters("sd", "term", "auxiliary"), *self.gaps]
+        left = {sd.name: share for c in self.centrings.values() for sd, share in zip(c.sds, c.left, strict=True)}
+        others = [
+            structs.replace(p, starts=tuple(start / left[p.name] for start in p.starts)) if p.name in left else p
+            for p in self.model.parameters("sd", "term", "auxiliary")
+        ]
+        return [*partials, *others, *self.gaps]
+
+    @cached_property
+    def centrings(self) -> dict[str, Centring]:
+        found = {grouping.name: find_centring(self.model, g) for g, grouping in enumerate(self.model.recipe.groupings)}
+        return {name: centring for name, centring in found.items() if centring}
 
     @cached_property
     def hypers(self) -> Scalars:
@@ -203,7 +214,8 @@ class Layout:
 
     def group_root(self, grouping: Grouping, values: Named) -> Triangle:
         sds = [values[f"sd_{grouping.name}__{coefficient}"] for coefficient in grouping.coefficients]
-        return {(i, j): sds[i] * entry for (i, j), entry in self.correlation_root(grouping, values).items()}
+        root = {(i, j): sds[i] * entry for (i, j), entry in self.correlation_root(grouping, values).items()}
+        return self.centrings[grouping.name].root(root) if grouping.name in self.centrings else root
 
     def cuts(self, hypers: Vector) -> Vector:
         """The thresholds, measured from the anchor."""
@@ -223,12 +235,15 @@ class Layout:
     def other_thresholds(self) -> Scalars:
         return Scalars.of([p for k, p in enumerate(self.thresholds) if k != self.anchor])
 
-    def threshold_prior(self, hypers: Vector, coefficients: Vector, smooth: bool = True) -> Vector:
-        """The log prior of the thresholds besides the anchor, which has its own as a coefficient."""
+    def further_prior(self, hypers: Vector, coefficients: Vector, smooth: bool = True) -> Vector:
+        """The log prior of what is not sampled itself: thresholds besides the anchor, and sds before centring."""
+        value, values = np.zeros(1), self.named(hypers)
+        for grouping in (grouping for grouping in self.model.recipe.groupings if grouping.name in self.centrings):
+            value = value + self.centrings[grouping.name].log_prior(self.group_root(grouping, values), values)
         if not self.gaps:
-            return np.zeros(1)
+            return value
         others = self.cuts(hypers)[..., np.delete(np.arange(len(self.thresholds)), self.anchor)]
-        return total(self.other_thresholds.log_prior(others - coefficients[..., :1], smooth))
+        return value + total(self.other_thresholds.log_prior(others - coefficients[..., :1], smooth))
 
     @cached_property
     def offsets(self) -> list[Floats]:
@@ -268,6 +283,9 @@ class Layout:
         for grouping in self.model.recipe.groupings:
             block, flat = by_name[grouping.name]
             root = as_matrix(self.correlation_root(grouping, named))
+            if centring := self.centrings.get(grouping.name):  # Of two equal names, the later counts.
+                sds = np.linalg.norm(root := as_matrix(block.root(named)), axis=-1)
+                names, parts, root = names + [sd.name for sd in centring.sds], [*parts, sds], root / sds[..., None]
             correlations.append(np.broadcast_to(root @ root.swapaxes(-1, -2), (*shape, block.terms, block.terms)))
             effects.append(flat.reshape(*shape, block.terms, block.levels).swapaxes(-1, -2))
         return Values(Named.of(names, concatenate(parts)), correlations, effects)

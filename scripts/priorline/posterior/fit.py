@@ -113,7 +113,7 @@ class Fit:
         for grouping in self.model.recipe.groupings:
             sd = np.stack([self[f"sd_{grouping.name}__{c}"] for c in grouping.coefficients], axis=1)
             # Stan's output is rounded, which can leave a matrix just short of positive definite.
-            jitter = 1e-7 * np.eye(sd.shape[1]) * (sd.shape[1] > 1)
+            jitter = 1e-11 * np.eye(sd.shape[1]) * (sd.shape[1] > 1)
             factors.append(sd[:, :, None] * np.linalg.cholesky(self.correlations(grouping) + jitter))
         return factors
 

@@ -1,5 +1,6 @@
 """Newton's method over the hyperparameters, with differences of the Laplace integral for derivatives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -36,6 +37,13 @@ class Mode:
     def log_mass(self) -> float:
         return self.site.height + 0.5 * np.linalg.slogdet(self.covariance)[1]
 
+    def holds(self, site: Site) -> bool:
+        """Whether a site is within two sds."""
+        assert site.integral
+        move, around = site.free - self.site.free, self.integral.around
+        distance = np.sum((around.factor @ (site.integral.around.point.coefficients - around.point.coefficients)) ** 2)
+        return bool(distance + move @ np.linalg.solve(self.covariance, move) <= 4)
+
     @property
     def place(self) -> Floats:
         """The hyperparameters and the coefficients, on their free scales."""
@@ -60,13 +68,13 @@ def visit(laplace: Laplace, free: Floats, start: Point, tolerance: float = TOLER
     return Site(free, height, integral) if np.isfinite(height) else Site(free, -np.inf, None)
 
 
-def climb(laplace: Laplace, free: Floats, start: Point) -> Mode | None:
-    """The mode uphill of a start, or None if the density there cannot be computed."""
+def climb(laplace: Laplace, free: Floats, start: Point, known: Sequence[Mode] = ()) -> Mode | None:
+    """The mode uphill of a start. None if the density there cannot be computed, or the way leads to a `known` mode."""
     here = visit(laplace, free, start)
     size = len(free)
     lengths, correlation = np.full(size, 0.05), np.eye(size)
     for count in range(MAX_STEPS):
-        if not here.integral:
+        if not here.integral or any(mode.holds(here) for mode in known):
             return None
         probes = np.diag(lengths)
         neighbours = [(beside(laplace, here, -probe), beside(laplace, here, probe)) for probe in probes]

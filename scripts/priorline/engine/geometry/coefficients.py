@@ -83,7 +83,8 @@ def coefficient_map(laplace: Laplace, mode: Mode, hypers: HyperMap) -> Coefficie
         )
         return (whole + whole.T) / 2
 
-    slope, at_mode = -factor.T @ here.around.prior_slope, np.zeros(len(factor))
+    last_step = here.best.coefficients - here.around.point.coefficients
+    slope, at_mode = factor.T @ (here.around.prior_root**2 * last_step - here.around.prior_slope), np.zeros(len(factor))
     tails, aimed = (Tails(np.zeros(0)), factor) if joined else find_tails(laplace, here, factor)
     if joined:
         at_mode = np.r_[at_mode, here.best.effects[0]]

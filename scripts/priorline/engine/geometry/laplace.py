@@ -177,11 +177,11 @@ class Laplace:
                     break
             value -= np.log(np.abs(np.diag(around.factor))).sum()
             for stage, root in zip(around.stages, roots, strict=True):
-                log_root = np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1).mean()
+                log_root = np.linalg.slogdet(root)[1].mean()
                 value -= stage.half_log_determinant() + len(stage.data_blocks) * log_root
         except np.linalg.LinAlgError:
             return None
-        value += self.layout.threshold_prior(hypers, point.coefficients)[0]
+        value += self.layout.further_prior(hypers, point.coefficients)[0]
         return Integral(hypers, value, around) if np.isfinite(value) else None
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from priorline.design.rows import Floats
 from priorline.engine.geometry.climbing import Mode, Site, climb, visit
 from priorline.engine.geometry.laplace import Laplace
-from priorline.engine.geometry.starts import Start, conflict_starts, first_starts, subset_starts
+from priorline.engine.geometry.starts import Start, conflict_starts, first_starts, rival_starts, subset_starts
 from priorline.errors import UserError
 
 NEGLIGIBLE = np.log(3e-4)  # A mode with less of the mass than this changes no summary.
 RUNG = 0.9  # A step of the walk, on the log or logit scale.
-MOST_RUNGS = 25
+MOST_RUNGS, MOST_MODES = 25, 20
 ROUGH = 0.05  # Heights on the walk need no more precision than this.
 HOPELESS = 40.0  # A rung this far below the best mode leads to none that counts, unless the curve is steep there.
 FOLLOWING_WORK = 3e5  # Rows × pairs of hyperparameters, up to which all others follow the one that is walked.
@@ -30,28 +30,31 @@ def find_modes(laplace: Laplace) -> list[Mode]:
             "the posterior density is zero or overflows wherever the search starts. "
             "Check that the priors allow the data, and that no offset or predictor is enormous."
         )
-    starts = [*conflict_starts(laplace.layout, first), *subset_starts(laplace), *walked_starts(laplace, first)]
-    modes = distinct([first, *filter(None, (climb(laplace, *start) for start in starts))])
-    if apart(modes[0], first):  # From the better mode, the walks pass other places.
-        modes = distinct([*modes, *filter(None, (climb(laplace, *s) for s in walked_starts(laplace, modes[0])))])
+    layout, found = laplace.layout, [first]
+
+    def try_all(*starts: Start) -> list[Mode]:
+        for start in starts:
+            found.extend(filter(None, [climb(laplace, *start, found)]))
+        return distinct(found)
+
+    modes = try_all(*conflict_starts(layout, first), *rival_starts(layout), *subset_starts(laplace))
+    walked = None
+    while modes[0] is not walked and len(found) < MOST_MODES:  # From a better mode, the walks pass other places.
+        walked = modes[0]
+        modes = try_all(*walked_starts(laplace, walked))
     return modes
 
 
 def distinct(found: list[Mode]) -> list[Mode]:
+    def mass(mode: Mode) -> float:
+        """Where the search found no peak, its Hessian may promise any width."""
+        return mode.log_mass if mode.peaked else min(mode.log_mass, mode.site.height) - 1
+
     modes: list[Mode] = []
-    for mode in sorted(found, key=lambda mode: -mode.log_mass if mode.peaked else 5 - mode.site.height):
-        if not modes or (mode.log_mass > modes[0].log_mass + NEGLIGIBLE and all(apart(mode, m) for m in modes)):
+    for mode in sorted(found, key=mass, reverse=True):
+        if not modes or (mass(mode) > mass(modes[0]) + NEGLIGIBLE and not any(m.holds(mode.site) for m in modes)):
             modes.append(mode)
     return modes
-
-
-def apart(a: Mode, b: Mode) -> bool:
-    if a is b:
-        return False
-    move = b.site.free - a.site.free
-    around = b.integral.around
-    distance = np.sum((around.factor @ (a.integral.around.point.coefficients - around.point.coefficients)) ** 2)
-    return bool(distance + move @ np.linalg.solve(b.covariance, move) > 4)
 
 
 def walked_starts(laplace: Laplace, mode: Mode) -> Iterator[Start]:

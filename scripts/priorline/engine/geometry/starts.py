@@ -37,6 +37,15 @@ def conflict_starts(layout: Layout, first: Mode) -> Iterator[Start]:
         yield start(layout, scalars.bound(found + shift))
 
 
+def rival_starts(layout: Layout) -> Iterator[Start]:
+    """With a parameter of the family at another value. Where it may explain the zeros, the mean fits the other rows."""
+    model, others = layout.model, layout.model.rows.y != 0
+    for argument in model.family.arguments:
+        for rival in argument.rivals if argument.name not in model.response.fixed else ():
+            which = others if model.family.discrete and rival > argument.usual and others.any() else slice(None)
+            yield start(layout, least_squares(layout, which, {argument.name: rival}), given={argument.name: rival})
+
+
 def subset_starts(laplace: Laplace) -> Iterator[Start]:
     """A heavy-tailed likelihood can fit part of the rows closely and treat the rest as outliers."""
     layout, rows = laplace.layout, laplace.layout.model.rows
@@ -45,9 +54,10 @@ def subset_starts(laplace: Laplace) -> Iterator[Start]:
     rng, size = np.random.default_rng(0), min(len(rows), layout.pieces[0].matrix.shape[1] + 1)
     fits = [least_squares(layout, rng.choice(len(rows), size, replace=False)) for _ in range(SUBSETS)]
     spreads = [np.quantile(np.abs(residuals(layout, fit)), 0.3) + 1e-9 * rows.y.std() for fit in fits]
+    heavy = {argument.name: argument.rivals[0] for argument in layout.model.family.arguments if argument.rivals}
     tried: list[Floats] = []
     for i in np.argsort(spreads)[:10]:
-        free, point = start(layout, fits[i], spreads[i], rival=True)
+        free, point = start(layout, fits[i], spreads[i], heavy)
         if len(tried) < 4 and (integral := laplace.integrate(layout.hypers.bound(free), point)):
             around = integral.around
             if all(np.linalg.norm(around.factor @ (around.point.coefficients - b)) > 4 for b in tried):
@@ -89,8 +99,8 @@ def residual_spread(layout: Layout, coefficients: Floats) -> float:
     return spread + 1e-9 * np.abs(rough_mean(layout)).max() + 1e-300
 
 
-def least_squares(layout: Layout, which: np.ndarray | slice) -> Floats:
-    """The mean's coefficients fit some rows. Those of any other parameter give it its usual value."""
+def least_squares(layout: Layout, which: np.ndarray | slice, given: dict[str, float] | None = None) -> Floats:
+    """The mean's coefficients fit some rows. Those of any other parameter give it its usual or `given` value."""
     model, coefficients = layout.model, np.zeros(len(layout.coefficients))
     for piece in (piece for piece in layout.pieces if piece.predictor < len(layout.prefixes)):
         predictor = model.recipe.predictors[piece.predictor]
@@ -98,14 +108,19 @@ def least_squares(layout: Layout, which: np.ndarray | slice) -> Floats:
             wanted, rows = rough_mean(layout), which
         else:
             usual = usual_value(model.family.argument(predictor.parameter), residual_spread(layout, coefficients))
-            wanted, rows = np.full(len(model.rows), predictor.link.apply(usual)), slice(None)
+            wanted, rows = (
+                np.full(len(model.rows), predictor.link.apply((given or {}).get(predictor.parameter, usual))),
+                slice(None),
+            )
         x, y = piece.matrix[rows], (wanted - layout.offsets[piece.predictor])[rows]
         scale = np.sqrt((x**2).sum(axis=0)) + 1e-300
         coefficients[piece.places] = np.linalg.lstsq(x / scale, y)[0] / scale
     return coefficients
 
 
-def start(layout: Layout, coefficients: Floats, spread: float | None = None, rival: bool = False) -> Start:
+def start(
+    layout: Layout, coefficients: Floats, spread: float | None = None, given: dict[str, float] | None = None
+) -> Start:
     """Hyperparameters that suit the given coefficients, with all effects at zero."""
     free = layout.coefficients.inside(coefficients)
     spread = spread or residual_spread(layout, layout.coefficients.bound(free))
@@ -114,5 +129,5 @@ def start(layout: Layout, coefficients: Floats, spread: float | None = None, riv
         values.append(parameter.starts[0])
         if parameter.role == "auxiliary":
             argument = layout.model.family.argument(parameter.name)
-            values[-1] = argument.rivals[0] if rival and argument.rivals else usual_value(argument, spread)
+            values[-1] = (given or {}).get(argument.name, usual_value(argument, spread))
     return layout.hypers.inside(np.array(values, float)), Point(free, no_effects(layout))

@@ -52,7 +52,7 @@ class Whitening:
         values = layout.named(hypers)
         free, effects, added = self.coefficients.draw(parts[1], hypers, values, moved)
         coefficients = layout.coefficients.bound(free)
-        log_density = log_density + added + layout.threshold_prior(hypers, coefficients, smooth=False)
+        log_density = log_density + added + layout.further_prior(hypers, coefficients, smooth=False)
         log_density += total(scalars.log_prior(free_hypers, False)) + total(layout.coefficients.log_prior(free, False))
         for effect, own in zip(self.effects, parts[2:], strict=True):
             drawn, added = effect.draw(own, hypers, values, [coefficients, *effects])
