@@ -66,7 +66,8 @@ class Columns:
         names = dict.fromkeys(name for node in nodes for name in node.names())
         return [name for name in names if name not in BUILT_IN or name in self.read]
 
-    def categorical(self, variables: list[Node]) -> list[str]:
+    def categorical(self, variables: list[Node], declared: list[str]) -> list[str]:
+        """`declared` has the text of variables that a term takes for categories."""
         made = {
             child.bare().head
             for variable in variables
@@ -74,7 +75,7 @@ class Columns:
             if node.calls(*MAKE_FACTORS)
             for child in node.operands
             if child.bare().kind == "name"
-        }
+        } | {variable.head for variable in variables if variable.kind == "name" and variable.text in declared}
         return [name for name in self.behind(variables) if name in made or self(name).categorical]
 
     def types(self) -> dict[str, ColumnType]:

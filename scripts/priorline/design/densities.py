@@ -37,6 +37,7 @@ DENSITIES: dict[str, tuple[Callable[..., Floats], Callable[..., Any]]] = {
         lambda m, s: scipy.stats.lognorm(s, 0, np.exp(m)),
     ),
     "beta": (lambda x, a, b: (a - 1) * np.log(x) + (b - 1) * np.log1p(-x), lambda a, b: scipy.stats.beta(a, b)),
+    "dirichlet": (lambda x, a, b: (a - 1) * np.log(x), lambda a, b: scipy.stats.beta(a, b)),  # Of one share.
     "uniform": (lambda x, a, b: 0 * x, lambda a, b: scipy.stats.uniform(a, b - a)),
 }
 
@@ -45,7 +46,7 @@ def log_kernel(parameter: Parameter, x: Floats) -> Floats:
     """The log prior up to a constant, inside the bounds. For a correlation matrix, `x` holds whole matrices."""
     if parameter.role == "cor":
         return (parameter.prior.arguments[0] - 1) * np.linalg.slogdet(x)[1]
-    return DENSITIES[parameter.prior.distribution][0](x, *parameter.prior.arguments)
+    return DENSITIES[parameter.prior.distribution][0](x, *parameter.arguments)
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class TruncatedPrior:
 
     @cached_property
     def whole(self) -> Any:
-        return DENSITIES[self.parameter.prior.distribution][1](*self.parameter.prior.arguments)
+        return DENSITIES[self.parameter.prior.distribution][1](*self.parameter.arguments)
 
     def pdf(self, x: Floats) -> Floats:
         low, high = self.parameter.bounds

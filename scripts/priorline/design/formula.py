@@ -177,11 +177,19 @@ def _side(right: Node, response: Node) -> Side:
     if (response,) in whole.terms:
         raise UserError(f"{response} is on both sides of the ~. Remove it from the right.")
     makers = {call: kind for kind in kinds() for call in kind.CALLS}
-    specials = {variable: makers[variable.head] for variable in whole.variables if variable.calls(*makers)}
-    for term in (term for term in whole.terms if len(term) > 1 and specials.keys() & term):
-        raise UserError(f"in {label(term)}: {min(specials.keys() & term, key=str)} cannot be part of an interaction.")
-    plain = tuple(term for term in whole.terms if term[0] not in specials)
-    return Side(replace(whole, terms=plain), specials, [_offset(offset) for offset in whole.offsets])
+    specials, plain = dict[Node, type[TermKind]](), list[Term]()
+    for number, term in enumerate(whole.terms):
+        own = [variable for variable in term if variable.calls(*makers)]
+        if not own:
+            plain.append(term)
+        elif len(term) == 1:
+            specials[own[0]] = makers[own[0].head]
+        elif all(makers[call.head].INTERACTS and call.head == own[0].head for call in own):
+            spanned = [any(set(term) - {variable} <= set(t) for t in whole.terms[:number]) for variable in term]
+            specials[branch("operator", ":", term, ["contrasts" * flag for flag in spanned])] = makers[own[0].head]
+        else:
+            raise UserError(f"in {label(term)}: {own[-1]} cannot be part of an interaction.")
+    return Side(replace(whole, terms=tuple(plain)), specials, [_offset(offset) for offset in whole.offsets])
 
 
 def _offset(call: Node) -> Node:

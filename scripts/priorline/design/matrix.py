@@ -17,13 +17,13 @@ from priorline.design.language.syntax import Node
 from priorline.design.language.terms import Term
 from priorline.design.language.values import Value, number
 from priorline.design.left_side import kind_of
-from priorline.design.predictors import Frame, check_identified, factor_levels, learn_predictors
+from priorline.design.predictors import Frame, check_identified, learn_predictors
 from priorline.design.recipe import Recipe, Response
 from priorline.design.response import check_informative, read_outcome, response_levels
 from priorline.design.rows import Rows
 from priorline.design.support import Support
 from priorline.design.tables.dataset import Table, check_known
-from priorline.design.variables import Variables, evaluate_variables
+from priorline.design.variables import Variables, evaluate_variables, factor_levels
 from priorline.errors import UserError, listing
 
 KNOWN = ("trials", "se", "se_sigma", "rate", "trunc")  # The response terms that a prediction needs.
@@ -84,7 +84,9 @@ def build_design(formula: str, table: Table, family: Family, link: str | None = 
         constants=constants,
         levels=levels,
         covariates=columns.behind(parts.covariates()),
-        categorical=columns.categorical(parts.covariates()),
+        categorical=columns.categorical(
+            parts.covariates(), [c for p in response.predictors for t in p.terms for c in t.categories]
+        ),
         offset_columns=columns.behind(parts.offsets),
         grouping_columns={grouping_name(factors): columns.behind(factors) for factors in parts.groups},
         column_types=columns.types(),

@@ -71,7 +71,9 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
         vector("b", "coefficient", reported | scalars([name for name in penalised if name.startswith("b_")]))
         | vector("sd", "sd_of", scalars([parameter.name for parameter in model.parameters("sd")]))
         | vector("cor", "cor_of", correlations)
-        | vector("terms", "term_parameter", scalars([parameter.name for parameter in model.parameters("term")]))
+        | vector(
+            "terms", "term_parameter", scalars([parameter.name for parameter in model.parameters("term", "simplex")])
+        )
     )
     for name, draws in scalars([parameter.name for parameter in model.parameters("auxiliary")]).items():
         variables[name] = Variable(draws, {}, [name])

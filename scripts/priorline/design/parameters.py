@@ -11,8 +11,8 @@ from priorline.algebra.vectors import Vector
 from priorline.design.family import ANYWHERE
 from priorline.plan.schema.prior import Prior
 
-# "auxiliary" belongs to the family, and "term" to a term, as a smooth's sd does.
-Role = Literal["intercept", "threshold", "coefficient", "auxiliary", "term", "sd", "cor"]
+# "auxiliary" belongs to the family, and "term" to a term, as a smooth's sd does. A "simplex" is one share of one.
+Role = Literal["intercept", "threshold", "coefficient", "auxiliary", "term", "simplex", "sd", "cor"]
 
 
 class Parameter(Struct, frozen=True):
@@ -30,6 +30,14 @@ class Parameter(Struct, frozen=True):
     upper: float | None = None
     column: int | None = None  # The one in Rows.x that it multiplies.
     starts: tuple[float, ...] = ()  # Where the search starts, then where it looks for other modes.
+
+    @property
+    def arguments(self) -> tuple[float, ...]:
+        """Its prior's. For one share of a simplex: its own concentration, and the sum of the others."""
+        if self.role != "simplex" or self.prior.distribution != "dirichlet":
+            return self.prior.arguments
+        own = self.prior.arguments[int(self.name[:-1].rpartition("[")[2]) - 1]
+        return own, sum(self.prior.arguments) - own
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -12,14 +12,12 @@ from priorline.design.coding import Coding, check_size, plan_coding, widest
 from priorline.design.columns import Columns
 from priorline.design.family import Family
 from priorline.design.formula import Formula
-from priorline.design.language.syntax import Node
 from priorline.design.language.terms import Term, label
-from priorline.design.language.values import Value, number
 from priorline.design.recipe import Predictor
 from priorline.design.rows import Floats, Rows
 from priorline.design.terms.linear import Linear, Part
-from priorline.design.variables import Variables
-from priorline.errors import UserError, listing, suggest
+from priorline.design.variables import Variables, coded
+from priorline.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Frame:
     @cached_property
     def codings(self) -> tuple[dict[str, Coding], dict[Term, list[Coding]]]:
         """Of each parameter's population-level terms, and of each grouping's terms."""
-        values = {node: _coded(node, self.variables, self.levels.get(node.text)) for node in self.formula.coded()}
+        values = {node: coded(node, self.variables, self.levels.get(node.text)) for node in self.formula.coded()}
         size = len(self.variables.number)
         population = {name: plan_coding(side.population, values, size) for name, side in self.formula.sides.items()}
         slopes = {
@@ -114,25 +112,3 @@ def check_identified(predictor: Predictor, rows: Rows) -> None:
     x = rows.x if len(free) == rows.x.shape[1] else rows.x[:, [place for place, _ in free]]
     where = "" if predictor.is_mean else f"in the formula of {predictor.parameter}, "
     check_columns(x if rows.weights.all() else x[rows.weights > 0], [name for _, name in free], where)
-
-
-def factor_levels(node: Node, value: Value) -> list[str]:
-    levels = value.factor().present()
-    if len(levels) < 2:
-        raise UserError(f'{node} has only one level, "{levels[0]}", in the rows used. Remove it from the formula.')
-    return levels
-
-
-def _coded(node: Node, variables: Variables, levels: list[str] | None) -> Value:
-    """A variable with exactly the fitted levels, if it has any."""
-    value = variables[node]
-    if levels is None:
-        if value.labelled and len(value.data):
-            variables.numbers(node, "the predictor")
-        return value if value.kind == "matrix" else number(value.data)
-    value = value.with_levels(levels)
-    if (unseen := value.data >= len(levels)).any():
-        level = value.labels[int(value.data[unseen][0])]
-        rows = listing(variables.number[value.data == value.labels.index(level)])
-        raise UserError(f'the fit has not seen the level "{level}" of {node} (row {rows}). {suggest(level, levels)}')
-    return Value("factor", value.data, tuple(levels), contrasts=value.contrasts)

@@ -24,7 +24,7 @@ from priorline.design.triangular import triangular_factor
 from priorline.errors import UserError, suggest
 from priorline.plan.schema.prior import Prior
 
-ORDER = ("coefficient", "auxiliary", "term", "sd", "cor")  # Intercepts and thresholds count as coefficients.
+ORDER = ("coefficient", "auxiliary", "term", "simplex", "sd", "cor")  # Intercepts and thresholds count as coefficients.
 
 
 def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[Parameter]:
@@ -39,6 +39,7 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
             slots += sd_slots(grouping, membership.z, settings[prefix])
         name = f"cor_{grouping.name}"
         slots += [Slot(name, "cor", (name, "cor"), Prior("lkj", (1,))) for block in grouping.blocks if len(block) > 1]
+    slots = [slot for i, slot in enumerate(slots) if slot.role != "simplex" or slot not in slots[:i]]  # A shared one.
     check_names(given, slots)
     check_keys(given, slots, recipe)
     slots.sort(key=lambda slot: ORDER.index(slot.role) if slot.role in ORDER else 0)
@@ -127,6 +128,12 @@ def resolve(slot: Slot, given: dict[str, Prior]) -> Parameter:
     prior = given[key] if key else slot.default
     if (prior.distribution == "lkj") != (slot.role == "cor"):
         raise UserError(f"priors.{key}: correlations take an lkj prior, and nothing else does.")
+    if (prior.distribution == "dirichlet") != (slot.role == "simplex"):
+        raise UserError(f"priors.{key}: the shares of mo() take a dirichlet prior, and nothing else does.")
+    if slot.role == "simplex":
+        if len(prior.arguments) not in (1, size := len(slot.default.arguments)):
+            raise UserError(f"priors.{key}: {slot.keys[0]} has {size} steps, so give dirichlet() 1 number or {size}.")
+        prior = Prior("dirichlet", prior.arguments * (size // len(prior.arguments)))
     low, high = prior_support(prior)
     if slot.role == "threshold" and (low, high) != ANYWHERE:
         raise UserError(f"priors.{key}: thresholds need a prior without bounds, such as normal or student_t.")
@@ -140,6 +147,6 @@ def resolve(slot: Slot, given: dict[str, Prior]) -> Parameter:
 def prior_support(prior: Prior) -> tuple[float, float]:
     if prior.distribution == "uniform":
         return prior.arguments[0], prior.arguments[1]
-    if prior.distribution == "beta":
+    if prior.distribution in ("beta", "dirichlet"):
         return 0.0, 1.0
     return POSITIVE if prior.distribution in ("exponential", "gamma", "inv_gamma", "lognormal") else ANYWHERE

@@ -26,6 +26,9 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
     """
 
     CALLS: ClassVar[tuple[str, ...]] = ()  # The functions in a formula that make one.
+    # Whether it may be multiplied by other variables. Its call is then a `:` of them all, and has a tag for each that
+    # is not empty where R would code a factor by contrasts.
+    INTERACTS: ClassVar[bool] = False
 
     label: str  # As in parameter names: "s(times)".
     columns: list[str]
@@ -53,6 +56,11 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
     def given(self, call: "Node", variables: "Variables") -> dict[str, np.ndarray]:
         """What else it needs to know of each row, for Rows.given. The names must be unique in the model."""
         return {}
+
+    @property
+    def categories(self) -> list[str]:
+        """Those of its variables that it takes for categories, even if they are numbers."""
+        return []
 
     def apart(self) -> list[tuple[int, int]]:
         """Runs of its columns, together all of them, that are linear parts of their own. None if it is just summed."""

@@ -9,9 +9,9 @@ import numpy as np
 from priorline.design.coding import MOST_CELLS
 from priorline.design.language.evaluation import Evaluator
 from priorline.design.language.syntax import Node
-from priorline.design.language.values import Value
+from priorline.design.language.values import Value, number
 from priorline.design.rows import Ints
-from priorline.errors import UserError, listing
+from priorline.errors import UserError, listing, suggest
 
 DOMAINS = {
     **dict.fromkeys(["log", "log2", "log10"], "needs values above zero"),
@@ -43,6 +43,28 @@ class Variables:
     def require(self, node: Node, valid: np.ndarray, rule: str, advice: str = "") -> None:
         if not valid.all():
             raise UserError(f"{rule}, but is {cite(self[node], ~valid, self.number)}. {advice}".strip())
+
+
+def factor_levels(node: Node, value: Value) -> list[str]:
+    levels = value.factor().present()
+    if len(levels) < 2:
+        raise UserError(f'{node} has only one level, "{levels[0]}", in the rows used. Remove it from the formula.')
+    return levels
+
+
+def coded(node: Node, variables: Variables, levels: list[str] | None) -> Value:
+    """A variable with exactly the fitted levels, if it has any."""
+    value = variables[node]
+    if levels is None:
+        if value.labelled and len(value.data):
+            variables.numbers(node, "the predictor")
+        return value if value.kind == "matrix" else number(value.data)
+    value = value.with_levels(levels)
+    if (unseen := value.data >= len(levels)).any():
+        level = value.labels[int(value.data[unseen][0])]
+        rows = listing(variables.number[value.data == value.labels.index(level)])
+        raise UserError(f'the fit has not seen the level "{level}" of {node} (row {rows}). {suggest(level, levels)}')
+    return Value("factor", value.data, tuple(levels), contrasts=value.contrasts)
 
 
 def cite(value: Value, faulty: np.ndarray, numbers: Ints, most: int = 3) -> str:

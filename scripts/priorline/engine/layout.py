@@ -20,6 +20,7 @@ from priorline.design.parts import LinearPart, combine, linear_parts
 from priorline.design.rows import Floats, Grouping, Membership
 from priorline.engine.centring import Centring, find_centring
 from priorline.engine.scalars import Scalars
+from priorline.engine.simplexes import Simplexes
 from priorline.plan.schema.prior import Prior
 
 Matrix = Any  # Dense or sparse.
@@ -127,6 +128,10 @@ class Layout:
         return [Parameter(f"gap {k}", "threshold", flat, None, 0, starts=(size,)) for k, size in enumerate(sizes)]
 
     @cached_property
+    def simplexes(self) -> Simplexes:
+        return Simplexes.of(self.model.parameters("simplex"))
+
+    @cached_property
     def hyperparameters(self) -> list[Parameter]:
         partials = [partial for own in self.partials.values() for partial in own.values()]
         left = {sd.name: share for c in self.centrings.values() for sd, share in zip(c.sds, c.left, strict=True)}
@@ -134,7 +139,7 @@ class Layout:
             structs.replace(p, starts=tuple(start / left[p.name] for start in p.starts)) if p.name in left else p
             for p in self.model.parameters("sd", "term", "auxiliary")
         ]
-        return [*partials, *others, *self.gaps]
+        return [*partials, *self.simplexes.fractions, *others, *self.gaps]
 
     @cached_property
     def centrings(self) -> dict[str, Centring]:
@@ -225,11 +230,14 @@ class Layout:
     @cached_property
     def places(self) -> dict[str, int]:
         names = self.hypers.names + self.model.response.mean.linear.intercepts * bool(self.thresholds)
-        return {name: place for place, name in enumerate(names)}
+        return {name: place for place, name in enumerate(names + self.simplexes.names)}
 
     def named(self, hypers: Vector) -> Named:
         """All that roots and likelihoods read besides the linear predictors."""
-        return Named(concatenate([hypers, self.cuts(hypers)]) if self.thresholds else hypers, self.places)
+        derived = [self.cuts(hypers)] if self.thresholds else []
+        if self.simplexes.names:
+            derived.append(self.simplexes.shares(Named(hypers, self.places)))
+        return Named(concatenate([hypers, *derived]) if derived else hypers, self.places)
 
     @cached_property
     def other_thresholds(self) -> Scalars:
@@ -272,6 +280,7 @@ class Layout:
         """Draws of the unknowns, chains × draws × each, as the model names them."""
         named, shape = self.named(drawn.hypers), drawn.coefficients.shape[:-1]
         names, parts = [*self.hypers.names, *self.coefficients.names], [drawn.hypers, drawn.coefficients]
+        names, parts = names + self.simplexes.names, [*parts, named[self.simplexes.names]]
         if self.thresholds:
             names += [parameter.name for parameter in self.thresholds]
             parts.append(self.cuts(drawn.hypers) - drawn.coefficients[..., :1])

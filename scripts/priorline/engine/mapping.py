@@ -17,9 +17,9 @@ from priorline.design.language.evaluation import Evaluator
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node
 from priorline.design.language.values import Value
-from priorline.design.predictors import Frame, factor_levels
+from priorline.design.predictors import Frame
 from priorline.design.tables.dataset import Table
-from priorline.design.variables import Variables, evaluate_variables
+from priorline.design.variables import Variables, evaluate_variables, factor_levels
 from priorline.engine.interface import Declaration
 from priorline.engine.values import numbers
 from priorline.errors import UserError, listing, suggest

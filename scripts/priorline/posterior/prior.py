@@ -1,5 +1,7 @@
 """Exact draws from a model's prior, and what restricts it."""
 
+from itertools import groupby
+
 import numpy as np
 
 from priorline.design.densities import TruncatedPrior, draw_correlations
@@ -27,10 +29,18 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
     """A fit whose draws, group effects included, come from the prior."""
     rng = np.random.default_rng(seed)
 
-    independent = [parameter for parameter in model.parameters() if parameter.role not in ("threshold", "cor")]
+    independent = [
+        parameter for parameter in model.parameters() if parameter.role not in ("threshold", "cor", "simplex")
+    ]
     thresholds = draw_thresholds(ordered := model.parameters("threshold"), count, rng)
     names = [parameter.name for parameter in (*ordered, *independent)]
     drawn = np.column_stack([thresholds, *(TruncatedPrior(parameter).draw(count, rng) for parameter in independent)])
+    for _, members in groupby(model.parameters("simplex"), lambda share: share.name.rpartition("[")[0]):
+        shares = list(members)
+        names, drawn = (
+            names + [s.name for s in shares],
+            np.hstack([drawn, rng.dirichlet(shares[0].prior.arguments, count)]),
+        )
     for term in (term for term in model.recipe.terms if term.penalised):
         scales = term.scales(Named.of(names, drawn))
         names = names + term.coefficients[-term.penalised :]

@@ -171,7 +171,7 @@ FUNCTIONS: dict[str, Function] = {
 # What people bring from other packages, and the way out.
 REFUSED = {
     **dict.fromkeys(["s", "t2", "te", "ti", "gp"], "penalised smooths are not supported. Use ns(x, df = 4)."),
-    "mo": "monotonic effects are not supported. Use factor(x).",
+    "mo": "mo() must be a population-level term, alone or in an interaction, as in y ~ mo(x) * z.",
     "cs": "category-specific effects are not supported.",
     **dict.fromkeys(["mi", "me"], "missing values and measurement error are not modelled. Use the plain column."),
     **dict.fromkeys(["ar", "ma", "arma", "cosy", "unstr", "car", "sar", "fcor"], "autocorrelation is not supported."),

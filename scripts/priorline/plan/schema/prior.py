@@ -21,6 +21,7 @@ ARGUMENTS = {
     "beta": ("alpha", "beta"),
     "uniform": ("lower", "upper"),
     "lkj": ("eta",),
+    "dirichlet": ("concentration",),
 }
 SIGNED = {"location", "lower", "upper"}
 
@@ -40,8 +41,25 @@ class Prior(Struct, frozen=True):
         return f"{self.distribution}({', '.join(numbers)})"
 
 
+def concentrations(text: str) -> tuple[float, ...]:
+    """Of `dirichlet(2)`, `dirichlet(2, 1, 1)`, or with brms's `c(2, 1, 1)`, `rep(2, 3)` or `rep_vector(2, 3)`."""
+    call = re.fullmatch(r"(c|rep|rep_vector)\s*\((.*)\)", text)
+    try:
+        values = [float(word) for word in (call[2] if call else text).split(",")]
+        if call and call[1] != "c":
+            value, count = values
+            values = [value] * int(min(count, 1000)) * count.is_integer()
+    except ValueError:
+        values = []
+    if not (values and all(0 < value < math.inf for value in values)):
+        raise UserError(f'"dirichlet({text})" needs numbers above zero: one for all steps, or one for each.')
+    return tuple(values)
+
+
 def parse_prior(text: str) -> Prior:
     """The prior that `text` spells, if it is a proper one."""
+    if shares := re.fullmatch(r"dirichlet\s*\((.*)\)", text.strip()):
+        return Prior("dirichlet", concentrations(shares[1].strip()))
     call = re.fullmatch(r"(\w+)\s*\(([^()]*)\)", text.strip())
     if not call:
         raise UserError(f'"{text}" is not a prior. Write a distribution with numbers, such as normal(0, 1).')
