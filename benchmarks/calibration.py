@@ -1,4 +1,4 @@
-"""Simulation-based calibration of every family, link and kind of group term, and of two planted faults.
+"""Simulation-based calibration of every family, link, kind of group term and parameter with a formula, and of planted faults.
 
     OPENBLAS_NUM_THREADS=1 python benchmarks/calibration.py FOLDER [CASE ...] [--simulations 200] [--seed 1]
 
@@ -7,9 +7,7 @@ Prints the tables of docs/calibration.md. Finished cases are kept in FOLDER, so 
 
 import argparse
 import resource
-import shutil
 import sys
-import tempfile
 import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,6 +15,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from statsmodels.stats.multitest import multipletests
 
 from priorline.design.families import FAMILIES
 from priorline.design.matrix import build_design
@@ -24,13 +23,12 @@ from priorline.design.model import Model, build_model
 from priorline.design.support import Support
 from priorline.design.tables.dataset import from_frame
 from priorline.engine import regression
-from priorline.plan.paths import STAN
+from priorline.engine.scalars import Scalars
 from priorline.plan.schema.prior import parse_prior
 from priorline.plan.schema.sampler import Sampler
 from priorline.posterior.calibration.design import unweighted
 from priorline.posterior.calibration.simulation import Engine, simulate
 from priorline.posterior.calibration.tables import calibration_table
-from priorline.posterior.uniformity import holm
 from priorline.store.draws import Draws
 
 ROWS = 30
@@ -71,8 +69,8 @@ class Case:
 
     def model(self) -> Model:
         family, priors = FAMILIES[self.family], {key: parse_prior(text) for key, text in self.priors.items()}
-        design = build_design(self.formula, from_frame(invented_table().head(self.rows)), family.support)
-        return unweighted(build_model(design.recipe, design.rows, family, self.link, priors))
+        design = build_design(self.formula, from_frame(invented_table().head(self.rows)), family, self.link)
+        return unweighted(build_model(design.recipe, design.rows, priors))
 
 
 GROUP_TERMS = {
@@ -92,6 +90,29 @@ for kind, (term, other) in GROUP_TERMS.items():
     CASES[f"gaussian_{kind}"] = Case("gaussian", f"real ~ x + {term}")
     formula = f"{RESPONSES[FAMILIES[other].support]} ~ x + {term}"
     CASES[f"{other}_{kind}"] = Case(other, formula, priors=MODEST | {"sd": "normal(0, 1)"})
+
+
+def narrow(parameter: str, level: float = 0) -> dict[str, str]:
+    """Modest priors for the mean, and for `parameter ~ x`."""
+    return MODEST | {f"Intercept_{parameter}": f"normal({level}, 0.5)", f"b_{parameter}_x": "normal(0, 0.3)"}
+
+
+CASES |= {
+    "sigma_formula": Case("gaussian", "bf(real ~ x, sigma ~ x)", priors=narrow("sigma")),
+    "sigma_groups": Case(
+        "gaussian",
+        "bf(real ~ x + (1 | p | g), sigma ~ x + (1 | p | g))",
+        priors=narrow("sigma") | {"sd": "normal(0, 1)", "sd_g__sigma_Intercept": "normal(0, 0.5)"},
+    ),
+    "nu_formula": Case("student", "bf(real ~ x, nu ~ x)", priors=narrow("nu", 1.5)),
+    "nu_fixed": Case("student", "bf(real ~ x, sigma ~ x, nu = 4)", priors=narrow("sigma")),
+    "zi_formula": Case("zero_inflated_poisson", "bf(count ~ x, zi ~ x)", priors=narrow("zi", -1)),
+    "shape_formula": Case("negbinomial", "bf(count ~ x, shape ~ x)", priors=narrow("shape", 1)),
+    "phi_formula": Case(
+        "beta", "bf(share ~ x, phi ~ x)", priors=narrow("phi", 2.5) | {k: PRIORS["beta"][k] for k in MODEST}
+    ),
+    "disc_formula": Case("cumulative", "bf(grade ~ x, disc ~ 0 + x)", priors=MODEST | {"b_disc_x": "normal(0, 0.3)"}),
+}
 BOUNDED = {"Intercept": "uniform(-1, 2)", "b": "exponential(2)", "sigma": "uniform(1, 4)"}
 CASES |= {
     "gaussian_se": Case("gaussian", "real | se(error) ~ x + (1 | g)"),
@@ -105,24 +126,18 @@ CASES |= {
 }
 
 
-def wrong_prior_scale(scratch: Path) -> Engine:
+def wrong_prior_scale() -> Engine:
     """The refits take the slope's prior to be half as wide as it is."""
     sound = CASES["no_fault"]
-    narrow = replace(sound, priors=sound.priors | {"b": "normal(0, 0.5)"}).model()
-    return lambda model, sampler, seed: regression.fit_model(replace(narrow, rows=model.rows), sampler, seed)
+    wrong = replace(sound, priors=sound.priors | {"b": "normal(0, 0.5)"}).model()
+    return lambda model, sampler, seed: regression.fit_model(replace(wrong, rows=model.rows), sampler, seed)
 
 
-def wrong_jacobian(scratch: Path) -> Engine:
-    """A copy of the Gaussian program that lacks the Jacobian of bounded parameters."""
-    copy = Path(shutil.copytree(STAN, scratch / "stan"))
-    program = Path(shutil.copy(copy / "families/gaussian.stan", copy))  # Includes are sought beside it first.
-    bounds = copy / "functions/bounds.stan"
-    before, slope, _ = bounds.read_text().partition("real bounded_log_slope(real x, int kind) {")
-    assert slope
-    bounds.write_text(before + slope + " return 0; }\n")
+def wrong_jacobian() -> Engine:
+    """The density lacks the Jacobian of bounded parameters."""
 
     def engine(model: Model, sampler: Sampler, seed: int) -> Draws:
-        with mock.patch.object(regression, "family_program", return_value=program):
+        with mock.patch.object(Scalars, "log_slope", lambda self, x: 0 * x):
             return regression.fit_model(model, sampler, seed)
 
     return engine
@@ -139,15 +154,14 @@ def simulations_of(name: str, folder: Path, count: int, seed: int) -> pd.DataFra
     path, case = folder / f"{name}-{count}-{seed}.parquet", "no_fault" if name in PLANTED else name
     if not path.exists():
         started, own_seed = cpu_seconds(), zlib.crc32(f"{case} {seed}".encode())
-        with tempfile.TemporaryDirectory() as scratch:
-            engine = PLANTED[name](Path(scratch)) if name in PLANTED else regression.fit_model
-            model, batches, done, fitted = CASES[case].model(), [], 0, 0
-            while fitted < count:  # More are added for those that overflow.
-                batch = simulate(model, range(done + 1, done + 1 + count - fitted), Sampler(), own_seed, engine)
-                done += count - fitted
-                fitted += batch.loc[batch["outcome"] != "overflowed", "simulation"].nunique()
-                batches.append(batch)
-            pd.concat(batches, ignore_index=True).to_parquet(path)
+        engine = PLANTED[name]() if name in PLANTED else regression.fit_model
+        model, batches, done, fitted = CASES[case].model(), [], 0, 0
+        while fitted < count:  # More are added for those that overflow.
+            batch = simulate(model, range(done + 1, done + 1 + count - fitted), Sampler(), own_seed, engine)
+            done += count - fitted
+            fitted += batch.loc[batch["outcome"] != "overflowed", "simulation"].nunique()
+            batches.append(batch)
+        pd.concat(batches, ignore_index=True).to_parquet(path)
         print(f"{name}: {cpu_seconds() - started:.0f} s of CPU", file=sys.stderr)
     return pd.read_parquet(path)
 
@@ -155,7 +169,7 @@ def simulations_of(name: str, folder: Path, count: int, seed: int) -> pd.DataFra
 def report(simulations: dict[str, pd.DataFrame]) -> None:
     """A Markdown table, with Holm's correction over all its cases and quantities."""
     tests = pd.concat({name: calibration_table(own) for name, own in simulations.items()})
-    tests["overall"] = holm(tests["p_value"].to_numpy())
+    tests["overall"] = multipletests(tests["p_value"], method="holm")[1]
     print("| Case | Formula | Ranked | Overflowed | Failed | Unconverged | 50% | 90% | Smallest p | Adjusted |")
     print("|---|---|" + "--:|" * 8)
     for name, own in simulations.items():

@@ -33,6 +33,7 @@ CASES = {
     "negbinomial": ("negbinomial", f"count ~ {TWENTY}"),
     "zero_inflated": ("zero_inflated_negbinomial", f"count ~ {TWENTY}"),
     "cumulative": ("cumulative", f"grade ~ {TWENTY}"),
+    "distributional": ("zero_inflated_poisson", f"bf(count ~ {TWENTY}, zi ~ x0 + x1)"),
     "levels": ("bernoulli", "yes ~ x0 + level"),
     "crossed": ("bernoulli", f"yes ~ {TWENTY} + (x0 | a) + (1 | b)"),
 }
@@ -60,10 +61,12 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def measure(name: str, frame: pd.DataFrame) -> str:
     family, formula = FAMILIES[CASES[name][0]], CASES[name][1]
-    design = build_design(formula, from_frame(frame), family.support)
-    given = {"b": "normal(0.2, 0.01)", "Intercept": "normal(0, 1)"} | dict.fromkeys(family.auxiliary, "beta(9, 9)")
+    design = build_design(formula, from_frame(frame), family)
+    given = {"b": "normal(0.2, 0.01)", "Intercept": "normal(0, 1)"}
+    given |= dict.fromkeys(design.recipe.response.unknowns, "beta(9, 9)")
+    given |= {name: "normal(0.2, 0.01)" for term in design.recipe.terms[1:] for name in term.coefficients}
     given |= {"sd": "gamma(100, 100)"} if design.rows.groups else {}
-    model = build_model(design.recipe, design.rows, family, None, {k: parse_prior(v) for k, v in given.items()})
+    model = build_model(design.recipe, design.rows, {k: parse_prior(v) for k, v in given.items()})
     fit = draw_prior(model, 4000, seed=1)
     times = [
         seconds(classical_results, model, 0.95),

@@ -13,6 +13,7 @@ from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.matrix import apply_recipe
 from priorline.design.model import Model
 from priorline.design.parameters import Named
+from priorline.design.parts import is_linear
 from priorline.design.recipe import Predictor, Recipe
 from priorline.design.rows import Floats, Ints, Rows
 from priorline.design.support import Support
@@ -133,8 +134,8 @@ class Outcome:
 
     @cached_property
     def linear(self) -> bool:
-        """Whether it is one linear predictor itself."""
-        return list(self.forms.values()) == ["identity"]
+        """Whether it is one predictor itself, and that a sum of columns times coefficients."""
+        return is_linear(self.fit.model.recipe) and list(self.forms.values()) == ["identity"]
 
     @property
     def grouped(self) -> list[Predictor]:
@@ -145,7 +146,7 @@ class Outcome:
     @cached_property
     def varying(self) -> list[Predictor]:
         """Those whose group effects change its mean."""
-        return [] if not self.grouped or self.linear else self.grouped
+        return [] if not self.grouped or list(self.forms.values()) == ["identity"] else self.grouped
 
     @property
     def integrated(self) -> list[Predictor]:

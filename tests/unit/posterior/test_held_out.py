@@ -9,6 +9,7 @@ from scipy import linalg, stats
 
 from priorline.design.naming import effects_variable
 from priorline.posterior.fit import Fit
+from priorline.posterior.held_out import alone, company, in_company
 from priorline.posterior.kfold import score_left_out
 from priorline.posterior.loo import cross_validate
 from priorline.posterior.prior import draw_prior
@@ -84,3 +85,25 @@ def test_large_counts_with_an_effect_for_each_row_are_lognormal():
     model = make_model("y ~ 1 + (1 | obs)", table, "poisson", priors=priors)
     _, elpd = score_left_out(model, np.arange(4) < 3, lambda rest: draw_prior(rest, 20, 1).draws, 1)
     assert elpd == pytest.approx(stats.lognorm.logpdf(y[:3], 1.5, 0, np.exp(14)), abs=1e-4)
+
+
+def test_effects_in_the_mean_and_the_spread_are_integrated_out_together():
+    table = pd.DataFrame({"y": [0.3, -2.5, 4.0, 1.0, 0.0, 2.0], "g": [0, 1, 2, 2, 3, 3]})
+    priors = dict.fromkeys(["Intercept", "Intercept_sigma"], "normal(0, 1e-6)") | {"sd": "normal(0.7, 1e-6)"}
+    model = make_model("bf(y ~ 1 + (1 | p | g), sigma ~ 1 + (1 | p | g))", table, priors=priors)
+    fit, rows, v = draw_prior(model, 3, 1), model.rows, np.linspace(-5, 5, 2001)[:, None]
+    correlation, others = fit["cor_g__Intercept__sigma_Intercept"], company(rows, rows, among=True)
+
+    def density(*y):
+        """Given the spread's effect v, the rows of a group are jointly normal."""
+        left = np.array(y) - (correlation * v)[..., None]
+        covariance = 0.49 * (1 - correlation**2)[:, None, None] + np.exp(2 * v)[..., None, None] * np.eye(len(y))
+        distance = (left * np.linalg.solve(covariance, left[..., None])[..., 0]).sum(axis=-1)
+        given = np.exp(-distance / 2) / np.sqrt(np.linalg.det(2 * np.pi * covariance))
+        return np.log(np.trapezoid(given * stats.norm.pdf(v, 0, 0.7), v, axis=0))
+
+    ((_, values, accurate),) = alone(fit, rows, others, np.arange(2))
+    assert accurate.all()
+    assert values == pytest.approx(np.transpose([density(0.3), density(-2.5)]), abs=2e-3)
+    ((_, values, _),) = in_company(fit, rows, others, np.array([2]))
+    assert values[:, 0] == pytest.approx(density(4.0, 1.0) - density(1.0), abs=5e-3)

@@ -97,3 +97,10 @@ def test_memory_does_not_grow_with_draws_times_rows():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] - peaks[0] < 0.1 * 8 * 4000 * 1250
+
+
+def test_intervals_of_new_observations_follow_sigma():
+    fit = invented_fit("bf(real ~ 1, sigma ~ x)", draws=20_000, b=None, b_sigma_x="normal(1, 1e-6)")
+    table = predictions(fit, {"x": [0.0, 2.0]})
+    widths = table.predicted_upper - table.predicted_lower
+    assert widths.tolist() == pytest.approx(2 * 1.645 * np.exp([0.2, 2.2]), rel=0.03)

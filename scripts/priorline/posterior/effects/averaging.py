@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from priorline.design.parts import is_linear
 from priorline.design.rows import Floats
 from priorline.posterior.effects.changes import Changed, Changer, Sum, own_coefficients
 from priorline.posterior.effects.sampling import RowSums
@@ -38,7 +39,7 @@ class Averager:
     outcome: Outcome
     changer: Changer
     sums: RowSums
-    affordable: bool  # Whether every draw can meet every row.
+    exact: bool  # Whether every draw meets every row. Sampling them needs linear predictors.
 
     @property
     def coefficients(self) -> Floats:
@@ -86,7 +87,7 @@ class Averager:
             totals = [sum(rows.predictor_sum(fit, main, shares * f, scope) for rows, f in terms) for terms in sums]
             return [np.reshape(total, (-1, 1)) for total in totals], False
         linear_parts: list[Floats] = []
-        while not self.affordable and 3 * size < len(shares):
+        while not self.exact and 3 * size < len(shares):
             with np.errstate(all="ignore"):
                 linear_parts = linear_parts or [self.sums.linear_part(terms, scope) for terms in sums]
                 twins = [part + self.sums.remainder(t, scope, size) for part, t in zip(linear_parts, sums, strict=True)]
@@ -124,4 +125,5 @@ def make_averager(outcome: Outcome, frame: pd.DataFrame, tables: int, integrated
     changer = Changer(fit.model.recipe, frame, replace(rows, trials=np.ones(len(rows))))
     cost = len(outcome.categories) * (tables + integrated * (QUADRATURE_COST ** len(outcome.integrated) - 1))
     cells = len(fit) * len(rows) * (cost + tables * rows.x.shape[1] / 100)
-    return Averager(outcome, changer, RowSums(outcome, changer.at({}), weights / weights.sum()), cells <= DRAW_CELLS)
+    sums = RowSums(outcome, changer.at({}), weights / weights.sum())
+    return Averager(outcome, changer, sums, exact=cells <= DRAW_CELLS or not is_linear(fit.model.recipe))

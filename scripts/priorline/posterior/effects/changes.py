@@ -10,13 +10,14 @@ import pandas as pd
 from msgspec import structs
 
 from priorline.design.naming import effects_variable
+from priorline.design.parts import is_linear
 from priorline.design.recipe import Predictor, Recipe
 from priorline.design.rows import Floats, Ints, Rows
 from priorline.design.tables.dataset import from_frame
 from priorline.design.terms.linear import Part
 from priorline.errors import UserError
 from priorline.posterior.effects.covariates import pieces, slope_columns, with_values
-from priorline.posterior.expectation import Scope, predictor_rows
+from priorline.posterior.expectation import Scope, linear_predictors, predictor_rows
 from priorline.posterior.fit import Fit
 
 BLOCK_CELLS = 1_000_000  # rows × columns of a model matrix
@@ -46,6 +47,8 @@ class Changed:
 
     def linear_predictors(self, one: Fit, scope: Scope) -> dict[str, Floats]:
         """1 × rows for each prefix, for a fit of one draw."""
+        if not is_linear(one.model.recipe):
+            return linear_predictors(one, self[:], scope)
         etas = {}
         for predictor in one.model.recipe.predictors:
             b = own_coefficients(one, predictor)[0]
@@ -115,7 +118,10 @@ class Changer:
         offsets, sloped = (
             c if c & values.keys() else set() for c in (set(self.recipe.offset_columns), self.slope_columns)
         )
-        met = {name for part in parts for name in part.reads} | offsets | sloped
+        # A term that is no plain sum may keep more of a row than its columns, in Rows.given.
+        apart = {name for term in self.recipe.terms if term.apart() for name in term.reads}
+        apart = apart if apart & values.keys() else set()
+        met = {name for part in parts for name in part.reads} | offsets | sloped | apart
         index, examples = self.distinct(frozenset(name for name in met if np.ndim(values.get(name, [])) > 0))
         recipe, taken = (self.recipe, columns) if offsets or sloped else self.narrowed(parts, columns)
         table, step, blocks = with_values(self.frame, values), max(1, BLOCK_CELLS // width(recipe)), []
@@ -124,8 +130,10 @@ class Changer:
             block = predictor_rows(recipe, from_frame(part := table.iloc[start : start + step]))
             if len(block) < len(part):
                 raise UserError("the formula has no value for some rows.")
+            given = {name: array for name, array in block.given.items() if apart and not name.startswith("offset")}
             moved = ("offset",) * bool(offsets) + ("z_",) * bool(sloped)
-            blocks.append({"x": block.x[:, taken]} | {n: a for n, a in block.arrays().items() if n.startswith(moved)})
+            given |= {name: array for name, array in block.arrays().items() if name.startswith(moved)}
+            blocks.append({"x": block.x[:, taken]} | given)
         arrays = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
         x = arrays.pop("x")
         rows = Rows.from_arrays(self.rows.arrays() | {name: array[index] for name, array in arrays.items()})

@@ -23,6 +23,8 @@ def ratio_name(model: Model) -> str | None:
 def ratio_of(outcome: Outcome, covariate: str) -> tuple[str, str] | None:
     """The ratio's unit, and a caveat where the linear predictor is not all that decides it."""
     model, main = outcome.fit.model, outcome.main
+    if any(term.apart() and covariate in term.reads for term in main.terms):
+        return None
     if outcome.of:
         unit = {"log": "ratio", "logit": "odds ratio"}.get(main.link.name)
         return (f"{unit} of {outcome.parameter}", "") if unit else None

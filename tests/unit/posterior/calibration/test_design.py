@@ -49,7 +49,7 @@ def test_an_observed_row_takes_a_limit_that_it_did_not_reach():
 @pytest.mark.parametrize(
     ("support", "held", "beyond"),
     [
-        (Support.COUNT, [0, 2**31 - 1], [2**31]),
+        (Support.COUNT, [0, 10**12], [10**12 + 1]),
         (Support.POSITIVE, [1e-300, 1e300], [0, 1e-320, np.inf]),
         (Support.UNIT, [1e-300, 1 - 1e-15], [0, 1]),
         (Support.REAL, [-1e300, 0], [-np.inf, np.nan]),

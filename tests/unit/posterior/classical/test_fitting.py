@@ -174,9 +174,9 @@ def test_an_empty_category_changes_no_slope(empty):
     ("formula", "family", "solver"),
     [
         ("real ~ x + (x | g)", "gaussian", "scipy.optimize._minimize._minimize_bfgs"),
-        ("grade ~ x", "cumulative", "scipy.optimize._optimize._minimize_bfgs"),
-        ("share ~ x", "beta", "scipy.optimize._optimize._minimize_bfgs"),
-        ("none ~ x", "zero_inflated_poisson", "scipy.optimize._optimize._minimize_bfgs"),
+        ("grade ~ x", "cumulative", "scipy.optimize._minimize._minimize_trustregion_exact"),
+        ("share ~ x", "beta", "scipy.optimize._minimize._minimize_trustregion_exact"),
+        ("none ~ x", "zero_inflated_poisson", "scipy.optimize._minimize._minimize_trustregion_exact"),
     ],
 )
 def test_a_search_that_stops_early_gives_no_numbers(formula, family, solver, monkeypatch):
@@ -191,3 +191,18 @@ def test_a_search_that_stops_early_gives_no_numbers(formula, family, solver, mon
 def test_a_glm_that_claims_to_have_converged_is_not_believed(family, monkeypatch):
     monkeypatch.setattr("priorline.posterior.classical.generalised.TOLERANCE", 1e3)
     assert "did not converge" in fit("I(count^3) ~ x", family)[1]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [("bf(real ~ x, sigma ~ x)", "a formula for sigma"), ("bf(real ~ x, sigma = 2)", "fixed at 2")],
+)
+def test_a_distributional_model_says_why_it_has_no_classical_fit(formula, cause):
+    table, described = fit(formula)
+    assert table.empty
+    assert cause in described["reason"]
+
+
+def test_a_level_without_zeros_is_separated_in_the_formula_of_zi():
+    data = pd.DataFrame({"y": [0, 2, 1, 0, 3, 1, 2, 4], "f": list("aaaabbbb")})
+    assert separated_columns(make_model("bf(y ~ f, zi ~ f)", data, "zero_inflated_poisson")) == ["b_zi_fb"]
