@@ -1,4 +1,4 @@
-"""Simulation-based calibration of every family, link, kind of group term and parameter with a formula, and of planted faults.
+"""Simulation-based calibration of families, links, group terms and distributional models, and of two planted faults.
 
     OPENBLAS_NUM_THREADS=1 python benchmarks/calibration.py FOLDER [CASE ...] [--simulations 200] [--seed 1]
 

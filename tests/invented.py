@@ -28,7 +28,9 @@ def invented_fit(formula, family="gaussian", link=None, frame=TABLE, draws=400, 
     given |= {name: NARROW[name] for name in unknowns if name in NARROW}
     for name in (predictor.parameter for predictor in response.predictors[1:]):
         given |= {slot: "normal(0.2, 0.05)" for slot in model.coefficients if slot.startswith(f"b_{name}_")}
-    given |= {"sd": "gamma(20, 20)"} if "| g" in formula else {}
+    prefixes = {prefix for grouping in model.recipe.groupings for prefix in grouping.prefixes}
+    given |= {f"sd_{prefix}": "gamma(50, 100)" for prefix in prefixes if prefix}
+    given |= {"sd": "gamma(20, 20)"} if "| g" in formula and "" in prefixes else {}
     chosen = {key: prior for key, prior in (given | priors).items() if prior}
     return draw_prior(make_model(formula, frame, family, link, chosen), draws, seed=1)
 

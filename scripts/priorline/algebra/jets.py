@@ -23,6 +23,11 @@ def _log_normal_tail(x: Vector, f: Vector) -> tuple[Vector, Vector]:
     return hazard, np.clip(-hazard * (x + hazard), -1, 0)
 
 
+def _log_beta(a: Vector, b: Vector) -> Partials:
+    (da, dda), (db, ddb), (whole, bend) = (UNARY["gammaln"](x, None) for x in (a, b, a + b))
+    return (da - whole, db - whole), {(0, 0): dda - bend, (0, 1): -bend, (1, 1): ddb - bend}
+
+
 # The first and second derivative, given x and f(x).
 UNARY: dict[str, Callable[[Vector, Vector], tuple[Vector, Vector]]] = {
     "exp": lambda x, f: (f, f),
@@ -44,6 +49,7 @@ BINARY: dict[str, Callable[[Vector, Vector], Partials]] = {
     "add": lambda a, b: ((1.0, 1.0), {}),
     "subtract": lambda a, b: ((1.0, -1.0), {}),
     "multiply": lambda a, b: ((b, a), {(0, 1): 1.0}),
+    "betaln": _log_beta,
     "maximum": lambda a, b: ((1.0 * (a >= b), 1.0 * (a < b)), {}),
 }
 

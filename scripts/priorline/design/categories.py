@@ -33,10 +33,10 @@ def simulate(at: Likelihood, rng: np.random.Generator) -> Floats:
 
 
 def categorical_family(**fields: Any) -> Family:
+    fields.setdefault("probabilities", probabilities)  # A family may know a quicker way.
     return Family(
         log_tail=log_tail,
         mean=lambda at: probabilities(at) @ numbers(at),
-        probabilities=probabilities,
         variance=variance,
         simulate=simulate,
         response_terms=("weights",),

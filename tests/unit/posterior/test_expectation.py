@@ -80,5 +80,5 @@ def test_a_family_whose_mean_is_no_inverse_link_takes_no_shortcut(monkeypatch):
 
 
 def test_a_mean_that_groups_make_infinite_is_not_given_as_a_number():
-    fit = invented_fit("bf(size ~ x, sigma ~ 1 + (1 | g))", "lognormal", draws=5, sd="gamma(100, 200)")
+    fit = invented_fit("bf(size ~ x, sigma ~ 1 + (1 | g))", "lognormal", draws=5)
     assert (Outcome(fit).at(fit, fit.model.rows[:1], "population") > 1e299).all()

@@ -89,7 +89,8 @@ def test_large_counts_with_an_effect_for_each_row_are_lognormal():
 
 def test_effects_in_the_mean_and_the_spread_are_integrated_out_together():
     table = pd.DataFrame({"y": [0.3, -2.5, 4.0, 1.0, 0.0, 2.0], "g": [0, 1, 2, 2, 3, 3]})
-    priors = dict.fromkeys(["Intercept", "Intercept_sigma"], "normal(0, 1e-6)") | {"sd": "normal(0.7, 1e-6)"}
+    priors = dict.fromkeys(["Intercept", "Intercept_sigma"], "normal(0, 1e-6)")
+    priors |= dict.fromkeys(["sd", "sd_sigma"], "normal(0.7, 1e-6)")
     model = make_model("bf(y ~ 1 + (1 | p | g), sigma ~ 1 + (1 | p | g))", table, priors=priors)
     fit, rows, v = draw_prior(model, 3, 1), model.rows, np.linspace(-5, 5, 2001)[:, None]
     correlation, others = fit["cor_g__Intercept__sigma_Intercept"], company(rows, rows, among=True)

@@ -1,5 +1,7 @@
 """P(y ≤ k) is the inverse link of disc (threshold k − eta)."""
 
+import numpy as np
+
 from priorline.algebra.vectors import Vector, length, take
 from priorline.design.categories import categorical_family
 from priorline.design.family import DISC
@@ -27,6 +29,12 @@ def log_density(y: Floats, at: Likelihood) -> Vector:
     )
 
 
+def probabilities(at: Likelihood) -> Floats:
+    """Several times quicker than through the log density, but a tiny probability has few digits."""
+    edges = at["disc"][..., None] * (at["thresholds"][..., None, :] - at.eta[..., None])
+    return np.diff(at.link.inverse(edges), prepend=0, append=1)
+
+
 FAMILY = categorical_family(
     name="cumulative",
     spellings=(("cumulative", "cumulative ordinal"),),
@@ -36,4 +44,5 @@ FAMILY = categorical_family(
     notation="Ordinal(thresholds, η, disc)",
     meaning="The link of P(y ≤ k) is disc × (threshold k − η).",
     log_density=log_density,
+    probabilities=probabilities,
 )

@@ -154,7 +154,7 @@ def test_variance_shares_on_latent_and_log_scales():
         ("y ~ x + f + (1 | g)", "bernoulli"),
         ("y ~ x + (x | g)", "poisson"),
         ("grade ~ x + f", "cumulative"),
-        ("bf(y ~ x + f, zi ~ x + z + (1 | g))", "zero_inflated_poisson"),
+        ("bf(y ~ x + f + (1 | g), zi ~ x + z + (1 | g))", "zero_inflated_poisson"),
     ],
 )
 def test_sampled_rows_add_little_noise_and_no_bias(formula, family, monkeypatch):
