@@ -17,7 +17,9 @@ from priorline.errors import UserError
 
 DOT = name(".")
 BF, LF = ("bf", "brmsformula", "brms::bf", "brms::brmsformula"), ("lf", "brms::lf")
-WRAPPERS = BF + LF
+SEVERAL = ("mvbf", "brms::mvbf", "mvbrmsformula")
+WRAPPERS = BF + LF + SEVERAL
+JOINT = ("mi", "resp_mi", "subset", "resp_subset", "mvbind", "brms::mvbind", "set_rescor", "brms::set_rescor", *SEVERAL)
 BF_OPTIONS = {
     "family": "It goes under the key `family`.",
     "center": "Write `0 + Intercept` for an intercept that is not centred.",
@@ -89,10 +91,17 @@ def grouping_name(grouping: Term) -> str:
     return ":".join(factor.head if factor.kind == "name" else factor.text for factor in grouping)
 
 
+def is_joint(text: str) -> bool:
+    """Whether it has several responses, or imputes one. design/joint takes those apart."""
+    calls = [node for node in _tree(text).walk() if node.kind == "call"]
+    return any(call.calls(*JOINT) for call in calls) or sum(call.calls(*BF) for call in calls) > 1
+
+
 def expand_dot(text: str, names: list[str]) -> str:
     """The formula as R deparses it, with the table's other columns in place of `.`."""
     tree = _tree(text)
-    taken = _pieces(tree)[0][1].children[0].names()
+    mains = [node for node in tree.walk() if node.applies("~")] if is_joint(text) else [_pieces(tree)[0][1]]
+    taken = [column for main in mains for column in main.children[0].names()]
     others = [name(column) for column in names if column not in taken] if DOT in tree.walk() else []
     total = branch("sum", "", others, ["+"] * len(others)) if others else None
     wrapped = branch("brackets", "", [total]) if total and len(others) > 1 else total
@@ -144,8 +153,7 @@ def _pieces(tree: Node) -> list[tuple[str, Node]]:
     pieces = [("", tree)]
     if first.calls(*BF):
         for call in (call for call in added if not call.calls(*LF)):
-            advice = "a model has one response" if call.calls(*BF) else "only lf() can be added to bf()"
-            raise UserError(f"in {call}: {advice}. A family goes under the key `family`.")
+            raise UserError(f"in {call}: only lf() or bf() can be added. A family goes under the key `family`.")
         pieces = [piece for call in (first, *added) for piece in zip(call.tags, call.children, strict=True)]
     if not (pieces and pieces[0][1].applies("~") and len(pieces[0][1].children) == 2):
         raise UserError(SHAPE)

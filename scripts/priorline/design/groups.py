@@ -49,9 +49,9 @@ def learn_grouping(
     if twice := [coefficient for coefficient, count in Counter(coefficients).items() if count > 1]:
         advice = f"Write (0 + x | {name}) for a slope alone." if twice[0].endswith("Intercept") else "Remove one."
         raise UserError(f"{twice[0]} varies by {name} in two group terms. {advice}")
-    return Grouping(
-        name, levels if len(factors) == 1 else sort_levels(levels), coefficients, list(blocks.values()), owners
-    )
+    levels = levels if len(factors) == 1 else sort_levels(levels)
+    ids = [key if isinstance(key, str) else "" for key in blocks]
+    return Grouping(name, levels, coefficients, list(blocks.values()), owners, ids if any(ids) else [])
 
 
 def membership(grouping: Grouping, codings: list[Coding], group: Value) -> Membership:

@@ -17,8 +17,6 @@ RESPONSE_TERMS = {
     "rate": lambda denom: denom,
 }
 UNSUPPORTED = {
-    "mi": "missing responses are not modelled; their rows are dropped.",
-    "subset": "use the dataset's `filter`.",
     "thres": "the thresholds follow from the categories that are present.",
 }
 OPEN_ENDED = ("cens y2", "trunc lb", "trunc ub")  # These may be infinite.

@@ -10,7 +10,7 @@ from priorline.design.censoring import check_within_bounds
 from priorline.design.columns import Columns, with_roles
 from priorline.design.families import FAMILIES
 from priorline.design.family import Family
-from priorline.design.formula import Formula, expand_dot, grouping_name, read_formula
+from priorline.design.formula import Formula, expand_dot, grouping_name, is_joint, read_formula
 from priorline.design.groups import group_factor, learn_grouping, membership
 from priorline.design.language.evaluation import BUILT_IN, Evaluator
 from priorline.design.language.syntax import Node
@@ -23,7 +23,7 @@ from priorline.design.response import check_informative, read_outcome, response_
 from priorline.design.rows import Rows
 from priorline.design.support import Support
 from priorline.design.tables.dataset import Table, check_known
-from priorline.design.variables import Variables, evaluate_variables, factor_levels
+from priorline.design.variables import Scope, Variables, evaluate_variables, factor_levels
 from priorline.errors import UserError, listing
 
 KNOWN = ("trials", "se", "se_sigma", "rate", "trunc")  # The response terms that a prediction needs.
@@ -41,16 +41,31 @@ class Design:
 def build_design(formula: str, table: Table, family: Family, link: str | None = None) -> Design:
     """Raises UserError for any fault in the formula, or in the data as the formula reads them."""
     text = expand_dot(formula, list(table.names))
-    parts, support = read_formula(text), family.support
-    _check_terms(parts, table, support)
-    _check_family(parts, family, link)
+    if not is_joint(text):
+        return build_response(text, table, family, link)
+    from priorline.design.joint.building import build_joint
+
+    return build_joint(text, table, family, link)
+
+
+def read_variables(parts: Formula, table: Table, scope: Scope | None) -> tuple[Columns, Variables, dict]:
+    """With the constants that they learned."""
     constants: dict = {}
     nodes = [parts.response, *parts.response_terms.values(), *parts.covariates(), *parts.offsets]
     table = with_roles(table, nodes, parts.grouping_factors)
     columns = Columns(table)
     removed = (node for side in parts.sides.values() for node in side.population.removed)
     nodes += [*parts.grouping_factors, *(node for node in removed if _has_gaps(node, table))]
-    variables = evaluate_variables(nodes, columns, columns.numbers, constants, parts.open_ended)
+    variables = evaluate_variables(nodes, columns, columns.numbers, constants, parts.open_ended, scope)
+    return columns, variables, constants
+
+
+def build_response(text: str, table: Table, family: Family, link: str | None, scope: Scope | None = None) -> Design:
+    parts, support, key = read_formula(text), family.support, scope.key if scope else ""
+    _check_terms(parts, table, support)
+    _check_family(parts, family, link)
+    columns, variables, constants = read_variables(parts, table, scope)
+    table = columns.table
     if not len(variables.number):
         causes = listing(f"{column} ({len(rows):,})" for column, rows in variables.dropped.items())
         raise UserError(f"no row is complete. Values are missing in {causes}." if causes else "the table has no rows.")
@@ -66,7 +81,8 @@ def build_design(formula: str, table: Table, family: Family, link: str | None = 
     response = Response(
         name=parts.response.text,
         family_name=family.name,
-        predictors=learn_predictors(frame, columns, family, link or family.links[0], thresholds),
+        predictors=learn_predictors(frame, columns, family, link or family.links[0], thresholds, key),
+        key=key,
         fixed=defaults | parts.fixed,
         levels=labels,
         terms=list(arguments),

@@ -11,6 +11,8 @@ import numpy as np
 
 from priorline.algebra.vectors import Vector
 from priorline.design.family import Family
+from priorline.design.joint.density import JointLikelihood
+from priorline.design.joint.views import view_parameters, view_recipe, view_rows
 from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.links import Link
 from priorline.design.parameters import Named, Parameter, Role
@@ -53,6 +55,15 @@ class Model:
         """Of the mean."""
         return self.response.mean.link
 
+    def of(self, name: str) -> "Model":
+        """One response as a model of its own, in the rows where it was observed."""
+        if not self.recipe.parts:
+            return self
+        recipe, number = self.recipe, [response.name for response in self.recipe.responses].index(name)
+        parameters = view_parameters(recipe, number, self.parameters())
+        specification = Specification(view_recipe(recipe, recipe.parts[number]), parameters)
+        return Model(specification, view_rows(recipe, number, self.rows), self.centre[recipe.responses[number].places])
+
     def parameters(self, *roles: Role) -> list[Parameter]:
         """Those in the given roles, or all."""
         return [parameter for parameter in self.specification.parameters if not roles or parameter.role in roles]
@@ -64,9 +75,20 @@ class Model:
 
     def likelihood(self, etas: Mapping[str, Vector], values: Named, rows: Rows) -> Likelihood:
         """Given each linear predictor, by its prefix, and the values of what has none."""
-        response, linear = self.response, self.response.mean.linear
+        return self.likelihood_of(self.response, etas, values, rows.of(self.response.key))
+
+    def joint(self, etas: Mapping[str, Vector], values: Named, rows: Rows) -> Likelihood | JointLikelihood:
+        """Of all responses. `etas` also has each imputed response on the real line, as "mi NAME"."""
+        if not self.recipe.parts:
+            return self.likelihood(etas, values, rows)
+        each = [self.likelihood_of(r, etas, values, rows.of(r.key)) for r in self.recipe.responses]
+        free = {r.name: etas[f"mi {r.name}"] for r in self.recipe.responses if r.imputed}
+        return JointLikelihood(self.recipe, each, free, values, rows)
+
+    def likelihood_of(self, response: Response, etas: Mapping[str, Vector], values: Named, rows: Rows) -> Likelihood:
+        linear = response.mean.linear
         parameters = {p.parameter: Linked(etas[p.prefix], p.link) for p in response.predictors}
-        parameters |= {name: Linked(values[name]) for name in response.unknowns}
+        parameters |= {name: Linked(values[response.named(name)]) for name in response.unknowns}
         parameters |= {name: Linked(np.array([value])) for name, value in response.fixed.items()}
         if "se" in response.terms:
             parameters["sigma"] = Linked(rows.se)
@@ -103,11 +125,13 @@ def load_model(path: Path) -> Model:
 def build_model(recipe: Recipe, rows: Rows, priors: dict[str, Prior]) -> Model:
     parameters = resolve_priors(priors, recipe, rows)
     centre = np.zeros(rows.x.shape[1])
-    for linear in (predictor.linear for predictor in recipe.predictors):
+    for predictor in recipe.predictors:
+        linear, counts = predictor.linear, rows.of(predictor.key).weights
         own = [p for p in parameters if p.column == linear.start and p.name.startswith("Intercept")]
         if linear.intercept and own:
-            # A prior that the user gave means what it does in brms, which ignores weights here.
-            weights = 1.0 * (rows.weights > 0) if any(p.key for p in own) else rows.weights
+            # A prior that the user gave means what it does in brms, which ignores weights here and mi() terms.
+            weights = 1.0 * (counts > 0) if (as_brms := any(p.key for p in own)) else counts
             means = np.average(rows.x[:, linear.places], axis=0, weights=None if (weights == 1).all() else weights)
+            means[list(predictor.imputed) * as_brms] = 0
             centre[linear.places] = np.r_[0, means[1:]]
     return Model(Specification(recipe, parameters), rows, centre)

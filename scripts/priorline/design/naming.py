@@ -1,13 +1,13 @@
 """Arrays of draws under the names that brms gives them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 
 from priorline.design.model import Model
 from priorline.design.parameters import Named
-from priorline.design.rows import Floats, Grouping
+from priorline.design.rows import Floats, Grouping, Ints, Rows
 from priorline.store.draws import Variable
 
 
@@ -16,8 +16,18 @@ class Values:
     """A model's parameters as they meet their priors. Each array starts with chains × draws."""
 
     scalars: Named  # Each parameter but the correlations, and each penalised coefficient.
-    correlations: list[Floats]  # For each grouping, its whole matrix.
+    correlations: list[Floats]  # For each of Recipe.correlated, its whole matrix.
     effects: list[Floats]  # For each grouping, levels × coefficients.
+    imputed: dict[str, Floats] = field(default_factory=dict)  # By response, in the order of `imputed_rows`.
+
+
+def imputed_variable(response: str) -> str:
+    return f"Ymi_{response}".replace("/", "_")
+
+
+def imputed_rows(rows: Rows) -> Ints:
+    """The numbers of the rows in which one response is unknown, in rising order."""
+    return np.sort(rows.given["latent"][rows.given["latent"] > 0])
 
 
 def effects_name(grouping: Grouping, prefix: str) -> str:
@@ -33,7 +43,7 @@ def effects_variable(grouping: Grouping, prefix: str) -> str:
 def correlated_pairs(grouping: Grouping) -> dict[str, tuple[int, int]]:
     """Each correlation's name and its place in the grouping's matrix."""
     pairs = sorted((pair for block in grouping.blocks for pair in combinations(block, 2)), key=lambda pair: pair[::-1])
-    return {f"cor_{grouping.name}__{grouping.coefficients[i]}__{grouping.coefficients[j]}": (i, j) for i, j in pairs}
+    return {f"{grouping.matrix}__{grouping.coefficients[i]}__{grouping.coefficients[j]}": (i, j) for i, j in pairs}
 
 
 def intercept_shifts(model: Model, values: Named) -> dict[str, tuple[str, Floats]]:
@@ -51,7 +61,7 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
     """The variables of posterior.nc, in the order of summary.csv."""
 
     def vector(variable: str, axis: str, members: dict[str, Floats], listed: bool = True) -> dict[str, Variable]:
-        labels = [name.removeprefix(f"{variable}_") for name in members]
+        labels = [name.removeprefix(f"{variable}_" + "_" * (variable == "rescor")) for name in members]
         array = np.stack(list(members.values()), axis=-1) if members else None
         return {} if array is None else {variable: Variable(array, {axis: labels}, list(members), listed)}
 
@@ -64,9 +74,10 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
     penalised = [name for name in model.coefficients if name and name not in reported]
     correlations = {
         name: matrices[..., i, j]
-        for grouping, matrices in zip(groupings, values.correlations, strict=True)
+        for grouping, matrices in zip(model.recipe.correlated, values.correlations, strict=True)
         for name, (i, j) in correlated_pairs(grouping).items()
     }
+    rescor = {name: correlations.pop(name) for name in list(correlations) if name.startswith("rescor")}
     variables = (
         vector("b", "coefficient", reported | scalars([name for name in penalised if name.startswith("b_")]))
         | vector("sd", "sd_of", scalars([parameter.name for parameter in model.parameters("sd")]))
@@ -76,7 +87,12 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
         )
     )
     for name, draws in scalars([parameter.name for parameter in model.parameters("auxiliary")]).items():
-        variables[name] = Variable(draws, {}, [name])
+        variables[name.replace("/", "_")] = Variable(draws, {}, [name])
+    variables |= vector("rescor", "rescor_of", rescor)
+    for response in (response for response in model.recipe.responses if response.name in values.imputed):
+        variable, numbers = imputed_variable(response.name), imputed_rows(model.rows.of(response.key)).tolist()
+        names = [f"{variable}[{number}]" for number in numbers]
+        variables[variable] = Variable(values.imputed[response.name], {f"{variable}_row": numbers}, names, False)
     for grouping, effects in zip(groupings, values.effects, strict=True):
         for prefix in dict.fromkeys(grouping.prefixes):
             variable, places = effects_variable(grouping, prefix), grouping.places(prefix)

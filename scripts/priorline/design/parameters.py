@@ -30,6 +30,7 @@ class Parameter(Struct, frozen=True):
     upper: float | None = None
     column: int | None = None  # The one in Rows.x that it multiplies.
     starts: tuple[float, ...] = ()  # Where the search starts, then where it looks for other modes.
+    response: str = ""  # The key of the one that it belongs to.
 
     @property
     def arguments(self) -> tuple[float, ...]:
@@ -55,6 +56,7 @@ class Slot:
     bounds: tuple[float, float] = ANYWHERE
     column: int | None = None
     starts: tuple[float, ...] = ()
+    response: str = ""
 
 
 @dataclass(frozen=True)

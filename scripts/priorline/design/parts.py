@@ -60,7 +60,7 @@ def combine(recipe: Recipe, parts: Mapping[LinearPart, Vector], values: Named, r
         eta = parts[main_part(predictor, lag)]
         for number, term in enumerate(predictor.terms):
             if own := own_parts(predictor, number, lag):
-                eta = eta + term.contribution([parts[part] for part in own], values, rows.lagged(lag))
+                eta = eta + term.contribution([parts[part] for part in own], values, rows.of(predictor.key).lagged(lag))
         return eta
 
     etas = {}

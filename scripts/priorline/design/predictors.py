@@ -63,7 +63,9 @@ class Frame:
         return sum(offsets, np.zeros(len(self.variables.number)))
 
 
-def learn_predictors(frame: Frame, columns: Columns, family: Family, link: str, thresholds: int) -> list[Predictor]:
+def learn_predictors(
+    frame: Frame, columns: Columns, family: Family, link: str, thresholds: int, key: str
+) -> list[Predictor]:
     predictors, start = [], 0
     for parameter, side in frame.formula.sides.items():
         coding, is_mean = frame.codings[0][parameter], parameter == "mu"
@@ -87,7 +89,7 @@ def learn_predictors(frame: Frame, columns: Columns, family: Family, link: str, 
             for call, kind in side.specials.items()
             for term in kind.learn(call, frame.variables)
         ]
-        prefix, terms = "" if is_mean else parameter, []
+        prefix, terms = "_".join(filter(None, ["" if is_mean else parameter, key])), []
         for term, call, variables in sorted(learned, key=lambda entry: bool(entry[0].apart())):
             terms.append(structs.replace(term, prefix=prefix, start=start, call=call, reads=columns.behind(variables)))
             start += len(term.columns)
@@ -95,6 +97,7 @@ def learn_predictors(frame: Frame, columns: Columns, family: Family, link: str, 
             Predictor(
                 parameter=parameter,
                 prefix=prefix,
+                key=key,
                 is_mean=is_mean,
                 link_name=link if is_mean else family.argument(parameter).link,
                 terms=terms,

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,15 +32,18 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
     settings: dict[str, Setting] = {}
     slots: list[Slot] = []
     for response in recipe.responses:
-        settings |= predictor_settings(response, rows, frozenset(given))
-        slots += [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
-        slots += auxiliary_slots(response, response_unit(response, rows, settings[response.mean.prefix].scale))
+        settings |= predictor_settings(response, seen := rows.observed(response.key), frozenset(given))
+        own = [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
+        own += auxiliary_slots(response, response_unit(response, seen, settings[response.mean.prefix].scale))
+        slots += [replace(slot, response=response.key) for slot in own if slot.name not in response.shared or not slots]
+    keys = {predictor.prefix: predictor.key for predictor in recipe.predictors}
     for grouping, membership in zip(recipe.groupings, rows.groups, strict=True):
         for prefix in dict.fromkeys(grouping.prefixes):
-            slots += sd_slots(grouping, membership.z, settings[prefix])
+            slots += [replace(s, response=keys[prefix]) for s in sd_slots(grouping, membership.z, settings[prefix])]
         name = f"cor_{grouping.name}"
         slots += [Slot(name, "cor", (name, "cor"), Prior("lkj", (1,))) for block in grouping.blocks if len(block) > 1]
     slots = [slot for i, slot in enumerate(slots) if slot.role != "simplex" or slot not in slots[:i]]  # A shared one.
+    slots += [Slot("rescor", "cor", ("rescor",), Prior("lkj", (1,)))] * bool(recipe.residuals)
     check_names(given, slots)
     check_keys(given, slots, recipe)
     slots.sort(key=lambda slot: ORDER.index(slot.role) if slot.role in ORDER else 0)
@@ -62,9 +66,9 @@ def predictor_settings(response: Response, rows: Rows, given: frozenset[str]) ->
 def auxiliary_slots(response: Response, unit: float) -> list[Slot]:
     return [
         Slot(
-            a.name,
+            response.named(a.name),
             "auxiliary",
-            (a.name,),
+            (response.named(a.name), a.name),
             a.default or weak(0, unit),
             a.bounds,
             starts=(usual_value(a, unit), *a.rivals),
@@ -111,13 +115,14 @@ def check_keys(given: dict[str, Prior], slots: list[Slot], recipe: Recipe) -> No
     for key in given:
         if key in known:
             continue
-        if any(predictor.parameter == key for predictor in recipe.predictors):
+        if any(key == predictor.prefix for predictor in recipe.predictors if not predictor.is_mean):
             raise UserError(f'priors: {key} has a formula, so its priors are "Intercept_{key}" and "b_{key}".')
-        if key in ("b", "sd", "cor", "Intercept", *arguments) or key.startswith("Intercept["):
+        if key in ("b", "sd", "cor", "rescor", "Intercept", *arguments) or key.startswith("Intercept["):
             advice = f"Remove it, or use one of: {', '.join(list(known)[:12])}."
             raise UserError(f'priors: this model has no parameter that "{key}" covers. {advice}')
-        if key.startswith("cor_") and "__" in key:
-            raise UserError(f'priors: "{key}" is one entry of a matrix. Give the whole matrix a prior: `cor: lkj(2)`.')
+        if key.startswith(("cor_", "rescor_")) and "__" in key:
+            kind = key.partition("_")[0]
+            raise UserError(f'priors: "{key}" is one entry of a matrix. Give it all a prior: `{kind}: lkj(2)`.')
         wrapped = [name for name in known if f"({key.removeprefix('b_')})" in name]  # b_x for b_scale(x)
         advice = f'Did you mean "{wrapped[0]}"?' if wrapped else suggest(key, known)
         raise UserError(f'priors: no parameter is called "{key}". {advice}')
@@ -141,7 +146,7 @@ def resolve(slot: Slot, given: dict[str, Prior]) -> Parameter:
     if low >= high:
         raise UserError(f"priors.{key}: {prior} leaves no room for {slot.name}, which lies in {slot.bounds}.")
     lower, upper = (bound if math.isfinite(bound) else None for bound in (low, high))
-    return Parameter(slot.name, slot.role, prior, key, lower, upper, slot.column, slot.starts)
+    return Parameter(slot.name, slot.role, prior, key, lower, upper, slot.column, slot.starts, slot.response)
 
 
 def prior_support(prior: Prior) -> tuple[float, float]:

@@ -30,6 +30,8 @@ class Predictor(Struct, frozen=True, kw_only=True):
     terms: list[AnyTerm]  # The first is Linear, though it may have no columns.
     offsets: list[str] = []  # "log(hours)"
     reads: list[str] = []  # The table's columns behind its terms and group slopes.
+    key: str = ""  # Of its response.
+    imputed: dict[int, list[str]] = {}  # The responses under mi() in each such column of the Linear term.
 
     def __post_init__(self) -> None:
         known = {kind.__name__: kind for kind in kinds()}
@@ -50,6 +52,7 @@ class Predictor(Struct, frozen=True, kw_only=True):
         return slice(self.terms[0].start, self.terms[-1].places.stop)
 
     def offset(self, rows: Rows) -> Floats:
+        rows = rows.of(self.key)
         return rows.offset if self.is_mean else rows.given.get(f"offset {self.prefix}", 0 * rows.offset)
 
 
@@ -64,6 +67,9 @@ class Response(Struct, frozen=True, kw_only=True):
     terms: list[str] = []  # Of "trials", "weights", "cens", "trunc", "rate", "se", and "se_sigma" for sigma = TRUE.
     columns: list[str] = []  # The table's, behind the response itself,
     term_columns: dict[str, list[str]] = {}  # and behind each of those terms.
+    key: str = ""  # In parameter names. Empty for the only response.
+    shared: list[str] = []  # The family's parameters that are one for all responses.
+    imputed: bool = False  # It has mi(), so its missing or noisy values are unknowns.
 
     @property
     def family(self) -> Family:
@@ -72,6 +78,15 @@ class Response(Struct, frozen=True, kw_only=True):
     @property
     def mean(self) -> Predictor:
         return self.predictors[0]
+
+    @property
+    def places(self) -> slice:
+        """Of its columns in Rows.x."""
+        return slice(self.predictors[0].places.start, self.predictors[-1].places.stop)
+
+    def named(self, argument: str) -> str:
+        """What summary.csv calls one of the family's parameters: `sigma`, or `sigma_depth`."""
+        return f"{argument}_{self.key}" if self.key and argument not in self.shared else argument
 
     @property
     def unknowns(self) -> list[str]:
@@ -90,6 +105,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     formula: str  # As R deparses it, with `.` expanded.
     responses: list[Response]
     groupings: list[Grouping] = []
+    parts: list["Recipe"] = []  # Of a joint model, which has several responses or imputes one: each response's own.
+    residuals: Grouping | None = None  # With set_rescor(TRUE), it has a coefficient for each response.
     constants: dict[str, Any] = {}  # Centres, bases and means, by the expression that they belong to.
     levels: dict[str, list[str]] = {}  # Of each categorical variable ("site", "factor(year)"), the reference first.
 
@@ -103,6 +120,11 @@ class Recipe(Struct, frozen=True, kw_only=True):
     @property
     def response(self) -> Response:
         return self.responses[0]
+
+    @property
+    def correlated(self) -> list[Grouping]:
+        """All that may have a correlation matrix."""
+        return [*self.groupings, self.residuals] if self.residuals else self.groupings
 
     @property
     def predictors(self) -> list[Predictor]:

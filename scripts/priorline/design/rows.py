@@ -1,6 +1,6 @@
 """The numbers that a formula makes of a table."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 from msgspec import Struct
@@ -20,6 +20,12 @@ class Grouping(Struct, frozen=True):
     coefficients: list[str]  # "Intercept", "Days", "sigma_Intercept"
     blocks: list[list[int]]  # Coefficients in one block are correlated; each is in exactly one block.
     prefixes: list[str]  # Of the predictor that each coefficient adds to. Those of one predictor lie together.
+    ids: list[str] = []  # For each block, the p of (1 | p | g), if it has one.
+
+    @property
+    def matrix(self) -> str:
+        """The name of its correlations. Those of several responses' residuals are a grouping without a name."""
+        return f"cor_{self.name}" if self.name else "rescor"
 
     def places(self, prefix: str) -> list[int]:
         return [place for place, own in enumerate(self.prefixes) if own == prefix]
@@ -76,6 +82,18 @@ class Rows:
         below, above = (np.ceil(low) - 1, np.floor(high)) if support.discrete else (low, high)
         return np.where(low <= support.bounds[0], -np.inf, below), np.where(high >= support.bounds[1], np.inf, above)
 
+    def of(self, key: str) -> "Rows":
+        """With one response's own arrays in their places. A joint model keeps those in `given`, as "KEY: y"."""
+        if f"{key}: y" not in self.given:
+            return self
+        own = {name.removeprefix(f"{key}: "): a for name, a in self.given.items() if name.startswith(f"{key}: ")}
+        return replace(self, **{name: own.pop(name) for name in OWN}, given=own)  # type: ignore[arg-type]
+
+    def observed(self, key: str) -> "Rows":
+        """Likewise, with a weight of zero where that response is missing."""
+        own = self.of(key)
+        return replace(own, weights=own.weights * ~own.given["missing"]) if "missing" in own.given else own
+
     def arrays(self) -> dict[str, np.ndarray]:
         """All that it holds, by name."""
         plain = {name: getattr(self, name) for name in PLAIN}
@@ -98,3 +116,4 @@ class Rows:
 
 
 PLAIN = [part.name for part in fields(Rows) if part.name not in ("groups", "given", "earlier")]
+OWN = [name for name in PLAIN if name not in ("number", "x")]  # What each response has for itself.

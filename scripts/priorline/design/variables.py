@@ -1,7 +1,7 @@
 """A formula's variables on the rows where all are present: R's model frame."""
 
 from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -67,6 +67,15 @@ def coded(node: Node, variables: Variables, levels: list[str] | None) -> Value:
     return Value("factor", value.data, tuple(levels), contrasts=value.contrasts)
 
 
+@dataclass(frozen=True)
+class Scope:
+    """One response's place in a joint model."""
+
+    rows: np.ndarray  # Which of the table's it may use.
+    values: dict[Node, Value] = field(default_factory=dict)  # Imputed variables, with stand-ins in their gaps.
+    key: str = ""  # In the names of its parameters.
+
+
 def cite(value: Value, faulty: np.ndarray, numbers: Ints, most: int = 3) -> str:
     """'0 in row 4, -1 in row 9', and how many more."""
     rows = np.flatnonzero(faulty)
@@ -84,16 +93,17 @@ def evaluate_variables(
     numbers: Ints,
     constants: dict[str, Any],
     open_ended: Container[Node] = (),
+    scope: Scope | None = None,
 ) -> Variables:
     """Functions see every row, as in R; then the rows with a missing value go. `constants` gains what is learned.
 
     The `open_ended` nodes may be missing or infinite.
     """
     values, missing, faults = {}, {}, []
-    cells = 0
+    cells, scope = 0, scope or Scope(np.ones(len(numbers), bool))
     for node in dict.fromkeys(nodes):
         evaluator = Evaluator(column, len(numbers), constants)
-        value = values[node] = evaluator.rows(node)
+        value = values[node] = scope.values.get(node, evaluator.rows(node))
         if (cells := cells + value.data.size) > MOST_CELLS:
             raise UserError(f"the formula's variables hold over {MOST_CELLS:,} cells, the limit. Use fewer terms.")
         if (finite := value.finite()).all() or node in open_ended:
@@ -104,8 +114,8 @@ def evaluate_variables(
             faults.append((place, rows & ~finite))
             absent &= ~(rows & whole)  # NaN that arithmetic made of present values is a fault, not a gap.
         faults.append((node, ~finite & ~absent))
-        missing[node] = absent
-    complete = np.ones(len(numbers), bool)
+        missing[node] = absent & scope.rows
+    complete = scope.rows.copy()
     for absent in missing.values():
         complete &= ~absent
     for place, rows in faults:

@@ -12,13 +12,15 @@ from scipy import sparse
 
 from priorline.algebra.vectors import Vector, concatenate, product, total
 from priorline.design.densities import Triangle, as_matrix, correlation_factor, partial_correlation_shape
+from priorline.design.joint.density import JointLikelihood
 from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
-from priorline.design.naming import Values
+from priorline.design.naming import Values, correlated_pairs
 from priorline.design.parameters import Named, Parameter
 from priorline.design.parts import LinearPart, combine, linear_parts
 from priorline.design.rows import Floats, Grouping, Membership
 from priorline.engine.centring import Centring, find_centring
+from priorline.engine.imputation import Imputation
 from priorline.engine.scalars import Scalars
 from priorline.engine.simplexes import Simplexes
 from priorline.plan.schema.prior import Prior
@@ -54,6 +56,7 @@ class Block:
     root: Callable[[Named], Triangle]  # Of a level's covariance. An entry is one number, or one for each level.
     grouping: Grouping | None = None
     membership: Membership | None = None  # Only if each row's likelihood reads one level.
+    imputed: bool = False  # Its levels are one response's missing or noisy values.
 
     @property
     def size(self) -> int:
@@ -87,18 +90,22 @@ class Layout:
 
     @cached_property
     def parts(self) -> list[LinearPart]:
-        return linear_parts(self.model.recipe, self.model.rows)
+        return linear_parts(self.model.recipe, self.model.rows) + self.imputation.parts
+
+    @cached_property
+    def imputation(self) -> Imputation:
+        return Imputation(self.model)
 
     @cached_property
     def partials(self) -> dict[str, dict[tuple[int, int], Parameter]]:
         """Partial correlations, by grouping, and by row and column."""
         lkj = {parameter.name: parameter for parameter in self.model.parameters("cor")}
         partials: dict[str, dict[tuple[int, int], Parameter]] = {}
-        for grouping in self.model.recipe.groupings:
+        for grouping in self.model.recipe.correlated:
             own = partials[grouping.name] = {}
             for block in map(sorted, grouping.blocks):
                 for column, row in combinations(block, 2):
-                    whole = lkj[f"cor_{grouping.name}"]
+                    whole = lkj[grouping.matrix]
                     shape = partial_correlation_shape(whole.prior.arguments[0], len(block), block.index(column))
                     name = f"{whole.name} {row},{column}"
                     own[row, column] = Parameter(name, "cor", Prior("lkj", (shape,)), None, -1, 1, starts=(0,))
@@ -139,7 +146,7 @@ class Layout:
             structs.replace(p, starts=tuple(start / left[p.name] for start in p.starts)) if p.name in left else p
             for p in self.model.parameters("sd", "term", "auxiliary")
         ]
-        return [*partials, *self.simplexes.fractions, *others, *self.gaps]
+        return [*partials, *self.simplexes.fractions, *others, *self.imputation.slopes, *self.gaps]
 
     @cached_property
     def centrings(self) -> dict[str, Centring]:
@@ -148,12 +155,14 @@ class Layout:
 
     @cached_property
     def hypers(self) -> Scalars:
-        return Scalars.of(self.hyperparameters)
+        return self.imputation.scaled(Scalars.of(self.hyperparameters))
 
     @cached_property
     def slopes(self) -> list[Parameter]:
         """The parameters that multiply a column, in the columns' order."""
-        parameters = self.model.parameters("intercept", "coefficient")
+        parameters = [
+            p for p in self.model.parameters("intercept", "coefficient") if p.name not in self.imputation.units
+        ]
         if self.thresholds:
             *df, location, scale = (prior := self.thresholds[self.anchor].prior).arguments
             mirrored = Prior(prior.distribution, (*df, -location, scale))
@@ -172,7 +181,8 @@ class Layout:
     @cached_property
     def penalised(self) -> np.ndarray:
         """Their places in Rows.x."""
-        return np.setdiff1d(np.arange(self.model.rows.x.shape[1]), [parameter.column for parameter in self.slopes])
+        taken = [parameter.column for parameter in (*self.slopes, *self.imputation.slopes)]
+        return np.setdiff1d(np.arange(self.model.rows.x.shape[1]), taken)
 
     def dense_pieces(self, columns: np.ndarray) -> list[Piece]:
         pieces = []
@@ -187,9 +197,12 @@ class Layout:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """The penalised coefficients, if there are any, then the groupings from coarse to fine."""
+        """The penalised coefficients, if there are any, then the groupings from coarse to fine, then imputed values."""
         pairs = enumerate(self.model.recipe.groupings)
         blocks = sorted((self.group_block(*pair) for pair in pairs), key=lambda block: block.levels)
+        for part, (matrix, root, membership) in self.imputation.unknowns.items():
+            piece = Piece(self.parts.index(part), matrix, slice(0, matrix.shape[1]))
+            blocks.append(Block(1, matrix.shape[1], [piece], root, membership=membership, imputed=True))
         if not len(self.penalised):
             return blocks
         return [Block(1, len(self.penalised), self.dense_pieces(self.penalised), self.penalties), *blocks]
@@ -230,13 +243,19 @@ class Layout:
     @cached_property
     def places(self) -> dict[str, int]:
         names = self.hypers.names + self.model.response.mean.linear.intercepts * bool(self.thresholds)
-        return {name: place for place, name in enumerate(names + self.simplexes.names)}
+        names += self.simplexes.names
+        names += list(correlated_pairs(residuals) if (residuals := self.model.recipe.residuals) else ())
+        return {name: place for place, name in enumerate(names)}
 
     def named(self, hypers: Vector) -> Named:
         """All that roots and likelihoods read besides the linear predictors."""
         derived = [self.cuts(hypers)] if self.thresholds else []
         if self.simplexes.names:
             derived.append(self.simplexes.shares(Named(hypers, self.places)))
+        if residuals := self.model.recipe.residuals:
+            root = self.correlation_root(residuals, Named(hypers, self.places))
+            pairs = correlated_pairs(residuals).values()
+            derived += [sum(root[i, k] * root[j, k] for k in range(i + 1)) for i, j in pairs]
         return Named(concatenate([hypers, *derived]) if derived else hypers, self.places)
 
     @cached_property
@@ -271,10 +290,11 @@ class Layout:
         return [offset if eta is None else eta + offset for eta, offset in zip(etas, self.offsets, strict=True)]
 
     def combined(self, parts: list[Vector], values: Named) -> dict[str, Vector]:
-        return combine(self.model.recipe, dict(zip(self.parts, parts, strict=True)), values, self.model.rows)
+        own, free = self.imputation.added(dict(zip(self.parts, parts, strict=True)), values)
+        return combine(self.model.recipe, own, values, self.model.rows) | free
 
-    def likelihood(self, parts: list[Vector], values: Named) -> Likelihood:
-        return self.model.likelihood(self.combined(parts, values), values, self.model.rows)
+    def likelihood(self, parts: list[Vector], values: Named) -> Likelihood | JointLikelihood:
+        return self.model.joint(self.combined(parts, values), values, self.model.rows)
 
     def unpack(self, drawn: Unknowns) -> Values:
         """Draws of the unknowns, chains × draws × each, as the model names them."""
@@ -297,4 +317,8 @@ class Layout:
                 names, parts, root = names + [sd.name for sd in centring.sds], [*parts, sds], root / sds[..., None]
             correlations.append(np.broadcast_to(root @ root.swapaxes(-1, -2), (*shape, block.terms, block.terms)))
             effects.append(flat.reshape(*shape, block.terms, block.levels).swapaxes(-1, -2))
-        return Values(Named.of(names, concatenate(parts)), correlations, effects)
+        if residuals := self.model.recipe.residuals:
+            root = as_matrix(self.correlation_root(residuals, named))
+            correlations.append(root @ root.swapaxes(-1, -2))
+        imputed = self.imputation.values([u for b, u in zip(self.blocks, drawn.effects, strict=True) if b.imputed])
+        return Values(Named.of(names, concatenate(parts)), correlations, effects, imputed)

@@ -102,4 +102,4 @@ class Scalars:
         above = np.abs(values - self.low) + 1e-300
         share = np.clip((values - self.low) / self.width, 1e-3, 1 - 1e-3)
         free = self.free(self.low + np.where(self.kind == "interval", share * self.width, above))
-        return np.where(self.kind == "none", values, np.nan_to_num(free, neginf=-20))
+        return np.where(self.kind == "none", values / self.width, np.nan_to_num(free, neginf=-20))

@@ -9,9 +9,10 @@ from typing import Literal
 import numpy as np
 
 from priorline.design.densities import log_kernel
+from priorline.design.joint.density import imputed_terms
 from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model, load_model
-from priorline.design.naming import correlated_pairs, effects_variable, intercept_shifts
+from priorline.design.naming import correlated_pairs, effects_variable, imputed_variable, intercept_shifts
 from priorline.design.parameters import Named, Parameter
 from priorline.design.parts import LinearPart, combine, linear_parts
 from priorline.design.rows import Floats, Grouping, Ints, Rows
@@ -38,6 +39,13 @@ class Fit:
         """One parameter's draws, by its name in summary.csv."""
         return self.draws.named[name].ravel()
 
+    def of(self, name: str) -> "Fit":
+        """One response of a joint model, as if it had been fitted alone. The draws are the joint ones."""
+        return replace(self, model=self.model.of(name)) if self.model.recipe.parts else self
+
+    def views(self) -> list["Fit"]:
+        return [self.of(response.name) for response in self.model.recipe.responses]
+
     def thinned(self, count: int) -> "Fit":
         """At most `count` evenly spaced draws, as one chain."""
         kept = np.linspace(0, len(self) - 1, min(count, len(self))).round().astype(int)
@@ -49,10 +57,8 @@ class Fit:
 
     @cached_property
     def values(self) -> Named:
-        """draws × each reported number but the groups' effects"""
-        groupings = self.model.recipe.groupings
-        effects = {effects_variable(grouping, prefix) for grouping in groupings for prefix in grouping.prefixes}
-        kept = {key: variable for key, variable in self.draws.variables.items() if key not in effects}
+        """draws × each reported number but the groups' effects and the imputed values"""
+        kept = {key: variable for key, variable in self.draws.variables.items() if not key.startswith(("r_", "Ymi_"))}
         columns = [np.zeros((len(self), 1)), *(self.draws.pooled(key).reshape(len(self), -1) for key in kept)]
         return Named.of(["", *(name for variable in kept.values() for name in variable.names)], np.hstack(columns))
 
@@ -71,7 +77,11 @@ class Fit:
         recipe, eta = self.model.recipe, self.coefficients[:, part.places] @ rows.x[:, part.places].T
         if not part.main:
             return eta
-        eta += next(predictor for predictor in recipe.predictors if predictor.prefix == part.prefix).offset(rows)
+        predictor = next(predictor for predictor in recipe.predictors if predictor.prefix == part.prefix)
+        eta += predictor.offset(rows)
+        if f"beside mi {part.prefix}" in rows.given:
+            imputed = {name: self.imputed(name, rows) for names in predictor.imputed.values() for name in names}
+            eta += imputed_terms(predictor, imputed, self.values, rows, rows.x)
         for g, membership in enumerate(rows.groups if groups != "zero" else ()):
             if own := recipe.groupings[g].places(part.prefix):
                 levels, index = np.unique(membership.level, return_inverse=True)
@@ -79,6 +89,14 @@ class Fit:
                 for c in own:
                     eta += effects[:, index, c] * membership.z[:, c]
         return eta
+
+    def imputed(self, name: str, rows: Rows) -> Floats:
+        """draws × rows of what mi(name) stands for. Draws from the prior have only the stand-ins."""
+        values, latent = np.tile(rows.given[f"mi {name}"], (len(self), 1)), rows.given[f"latent {name}"]
+        if variable := self.draws.variables.get(key := imputed_variable(name)):
+            places = np.searchsorted(variable.coordinates[f"{key}_row"], latent[latent > 0])
+            values[:, latent > 0] = self.draws.pooled(key)[:, places]
+        return values
 
     def linear_predictor(self, rows: Rows, groups: Groups = "known") -> Floats:
         """That of the mean."""
@@ -128,7 +146,7 @@ class Fit:
         model, shifts = self.model, intercept_shifts(self.model, self.values)
         names = [parameter.name for parameter in model.parameters() if parameter.role != "cor"]
         values = [self[shifts[name][0]] - shifts[name][1] if name in shifts else self[name] for name in names]
-        for grouping in model.recipe.groupings:
+        for grouping in model.recipe.correlated:
             values += [self.correlations(grouping)[:, block][:, :, block] for block in grouping.blocks if block[1:]]
         return list(zip(model.parameters(), values, strict=True))
 

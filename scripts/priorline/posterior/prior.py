@@ -48,14 +48,13 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
     scalars = Named.of(names, drawn[None])
     lkj = iter(model.parameters("cor"))
     correlations: list[Floats] = []
-    blanks: list[Floats] = []
-    for grouping in model.recipe.groupings:
+    for grouping in model.recipe.correlated:
         matrices = np.tile(np.eye(len(grouping.coefficients)), (count, 1, 1))
         for block in (block for block in grouping.blocks if len(block) > 1):
             own = draw_correlations(next(lkj).prior.arguments[0], len(block), count, rng)
             matrices[np.ix_(range(count), block, block)] = own
         correlations.append(matrices[None])
-        blanks.append(np.zeros((1, count, len(grouping.levels), len(grouping.coefficients))))
+    blanks = [np.zeros((1, count, len(g.levels), len(g.coefficients))) for g in model.recipe.groupings]
     # These effects take their own seed, so that they are independent of those drawn later for new levels.
     bare = Fit(model, Draws(name_values(model, Values(scalars, correlations, blanks))), int(rng.integers(2**62)))
     effects = [bare.effects(g, np.arange(blank.shape[2]), fresh=True)[None] for g, blank in enumerate(blanks)]

@@ -1,5 +1,6 @@
 """Each row's slope and curvature in its linear predictors, and the precision that those give the unknowns."""
 
+from contextlib import suppress
 from functools import reduce
 from itertools import combinations
 from operator import add
@@ -18,8 +19,9 @@ Weights = dict[tuple[int, int], Floats]  # For each pair of linear parts, a numb
 def row_derivatives(layout: Layout, parts: list[Floats], values: Named) -> tuple[list[Floats], Weights]:
     """In the linear parts. With J the predictors' Jacobian in them, that is Jᵀ g and Jᵀ W J (Gauss–Newton)."""
     seeds = [Jet(part, {a: 1.0}) for a, part in enumerate(parts)]
-    jets = [as_jet(eta) for eta in layout.combined(seeds, values).values()]
-    first, weights = predictor_derivatives(layout, [jet.value for jet in jets], values)
+    etas = {prefix: as_jet(eta) for prefix, eta in layout.combined(seeds, values).items()}
+    jets = list(etas.values())
+    first, weights = predictor_derivatives(layout, {prefix: jet.value for prefix, jet in etas.items()}, values)
     if len(jets) == len(seeds) and all(jet is seed for jet, seed in zip(jets, seeds, strict=True)):
         return first, weights
     zero = np.zeros(len(parts[0]))
@@ -31,13 +33,13 @@ def row_derivatives(layout: Layout, parts: list[Floats], values: Named) -> tuple
     }
 
 
-def predictor_derivatives(layout: Layout, etas: list[Floats], values: Named) -> tuple[list[Floats], Weights]:
+def predictor_derivatives(layout: Layout, etas: dict[str, Floats], values: Named) -> tuple[list[Floats], Weights]:
     """The gradient of each row's log-likelihood, and minus its Hessian, made positive semidefinite."""
-    seeds = {prefix: Jet(eta, {p: 1.0}) for p, (prefix, eta) in enumerate(zip(layout.prefixes, etas, strict=True))}
-    jet = as_jet(layout.model.likelihood(seeds, values, layout.model.rows).pointwise())
+    seeds = {prefix: Jet(eta, {p: 1.0}) for p, (prefix, eta) in enumerate(etas.items())}
+    jet = as_jet(layout.model.joint(seeds, values, layout.model.rows).pointwise())
 
     def finite(derivative: Floats | float) -> Floats:
-        return np.where(np.isfinite(derivative), derivative, np.zeros(len(etas[0])))
+        return np.where(np.isfinite(derivative), derivative, np.zeros(len(layout.model.rows)))
 
     count = range(len(etas))
     weights = {(p, p): finite(-jet.second.get((p, p), 0.0)).clip(0) for p in count}
@@ -58,6 +60,9 @@ def within_bounds(mixed: Weights, diagonal: list[Floats]) -> Weights:
     correlations = np.zeros((len(diagonal[0]), len(diagonal), len(diagonal)))
     for (p, q), weight in mixed.items():
         correlations[:, q, p] = weight / (limits[p, q] + 1e-300)
+    with suppress(np.linalg.LinAlgError):  # Far quicker than eigenvalues, where no row needs them.
+        np.linalg.cholesky(correlations + (1 + 1e-9) * np.eye(len(diagonal)))
+        return mixed
     excess = np.maximum(1, -np.linalg.eigvalsh(correlations)[:, 0])
     return {pair: weight / excess for pair, weight in mixed.items()}
 

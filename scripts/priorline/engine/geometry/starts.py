@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from priorline.design.defaults import usual_value
+from priorline.design.recipe import Response
 from priorline.design.rows import Floats
 from priorline.design.support import Support
 from priorline.engine.geometry.climbing import Mode
@@ -49,11 +50,12 @@ def rival_starts(layout: Layout) -> Iterator[Start]:
 def subset_starts(laplace: Laplace) -> Iterator[Start]:
     """A heavy-tailed likelihood can fit part of the rows closely and treat the rest as outliers."""
     layout, rows = laplace.layout, laplace.layout.model.rows
-    if not (layout.model.family.robust and layout.pieces):
+    if not (layout.model.family.robust and layout.pieces) or layout.model.recipe.parts:
         return
     rng, size = np.random.default_rng(0), min(len(rows), layout.pieces[0].matrix.shape[1] + 1)
     fits = [least_squares(layout, rng.choice(len(rows), size, replace=False)) for _ in range(SUBSETS)]
-    spreads = [np.quantile(np.abs(residuals(layout, fit)), 0.3) + 1e-9 * rows.y.std() for fit in fits]
+    misses = [np.abs(residuals(layout, layout.model.response, fit)) for fit in fits]
+    spreads = [np.quantile(miss, 0.3) + 1e-9 * rows.y.std() for miss in misses]
     heavy = {argument.name: argument.rivals[0] for argument in layout.model.family.arguments if argument.rivals}
     tried: list[Floats] = []
     for i in np.argsort(spreads)[:10]:
@@ -65,53 +67,55 @@ def subset_starts(laplace: Laplace) -> Iterator[Start]:
                 yield free, around.point
 
 
-def rough_mean(layout: Layout) -> Floats:
+def rough_mean(layout: Layout, response: Response) -> Floats:
     """The response on the scale of its linear predictor, nudged away from the ends of its range."""
-    model, rows = layout.model, layout.model.rows
-    if layout.thresholds:
+    family, link, rows = response.family, response.mean.link, layout.model.rows.of(response.key)
+    if response.mean.linear.thresholds:
         return np.full(len(rows), -layout.rough_thresholds[layout.anchor])
-    if model.family.support in (Support.BINARY, Support.SUCCESSES):
-        return model.link.apply((rows.y + 0.5) / (rows.trials + 1))
-    y, support = rows.y, model.family.support
+    if family.support in (Support.BINARY, Support.SUCCESSES):
+        return link.apply((rows.y + 0.5) / (rows.trials + 1))
+    y, support = rows.y, family.support
     if support is Support.COUNT:
         y = (y + 0.5) / rows.given.get("rate", 1.0)
     elif support.atoms:  # Those rows say nothing of mu.
         y = np.where(exact := np.isin(y, support.atoms), np.median(y[~exact]) if not exact.all() else 0.5, y)
-    elif support is Support.REAL and model.link.name == "log":
+    elif support is Support.REAL and link.name == "log":
         y = np.maximum(y, 0.1 * np.abs(y).mean())
-    return model.link.apply(np.log(y) if model.family.logs_response else y)
+    return link.apply(np.log(y) if family.logs_response else y)
 
 
-def residuals(layout: Layout, coefficients: Floats) -> Floats:
-    return rough_mean(layout) - layout.predictors(coefficients, no_effects(layout))[0]
+def residuals(layout: Layout, response: Response, coefficients: Floats) -> Floats:
+    etas = layout.predictors(coefficients, no_effects(layout))
+    return rough_mean(layout, response) - etas[layout.prefixes.index(response.mean.prefix)]
 
 
 def no_effects(layout: Layout) -> list[Floats]:
     return [np.zeros(block.size) for block in layout.blocks]
 
 
-def residual_spread(layout: Layout, coefficients: Floats) -> float:
+def residual_spread(layout: Layout, response: Response, coefficients: Floats) -> float:
     """The unit of parameters such as sigma."""
-    rows = layout.model.rows
-    if layout.model.link.name != "identity":
-        return float(rows.y.std() or 1) if layout.model.family.support is Support.REAL else 1.0
-    spread = np.sqrt(np.average(residuals(layout, coefficients) ** 2, weights=rows.weights))
-    return spread + 1e-9 * np.abs(rough_mean(layout)).max() + 1e-300
+    rows = layout.model.rows.observed(response.key)
+    if response.mean.link.name != "identity":
+        return float(rows.y.std() or 1) if response.family.support is Support.REAL else 1.0
+    spread = np.sqrt(np.average(residuals(layout, response, coefficients) ** 2, weights=rows.weights))
+    return spread + 1e-9 * np.abs(rough_mean(layout, response)).max() + 1e-300
 
 
 def least_squares(layout: Layout, which: np.ndarray | slice, given: dict[str, float] | None = None) -> Floats:
     """The mean's coefficients fit some rows. Those of any other parameter give it its usual or `given` value."""
     model, coefficients = layout.model, np.zeros(len(layout.coefficients))
+    responses = {response.key: response for response in model.recipe.responses}
     for piece in (piece for piece in layout.pieces if piece.predictor < len(layout.prefixes)):
         predictor = model.recipe.predictors[piece.predictor]
+        response = responses[predictor.key]
+        rows = np.flatnonzero(model.rows.observed(response.key).weights) if model.recipe.parts else slice(None)
         if predictor.is_mean:
-            wanted, rows = rough_mean(layout), which
+            wanted, rows = rough_mean(layout, response), rows if model.recipe.parts else which
         else:
-            usual = usual_value(model.family.argument(predictor.parameter), residual_spread(layout, coefficients))
-            wanted, rows = (
-                np.full(len(model.rows), predictor.link.apply((given or {}).get(predictor.parameter, usual))),
-                slice(None),
-            )
+            unit = residual_spread(layout, response, coefficients)
+            usual = usual_value(response.family.argument(predictor.parameter), unit)
+            wanted = np.full(len(model.rows), predictor.link.apply((given or {}).get(predictor.parameter, usual)))
         x, y = piece.matrix[rows], (wanted - layout.offsets[piece.predictor])[rows]
         scale = np.sqrt((x**2).sum(axis=0)) + 1e-300
         coefficients[piece.places] = np.linalg.lstsq(x / scale, y)[0] / scale
@@ -122,12 +126,11 @@ def start(
     layout: Layout, coefficients: Floats, spread: float | None = None, given: dict[str, float] | None = None
 ) -> Start:
     """Hyperparameters that suit the given coefficients, with all effects at zero."""
-    free = layout.coefficients.inside(coefficients)
-    spread = spread or residual_spread(layout, layout.coefficients.bound(free))
-    values = []
-    for parameter in layout.hyperparameters:
-        values.append(parameter.starts[0])
-        if parameter.role == "auxiliary":
-            argument = layout.model.family.argument(parameter.name)
-            values[-1] = (given or {}).get(argument.name, usual_value(argument, spread))
+    free, usual = layout.coefficients.inside(coefficients), {}
+    for response in layout.model.recipe.responses:
+        unit = spread or residual_spread(layout, response, layout.coefficients.bound(free))
+        for argument in map(response.family.argument, response.unknowns):
+            value = (given or {}).get(argument.name, usual_value(argument, unit))
+            usual[response.named(argument.name)] = value
+    values = [usual.get(parameter.name, parameter.starts[0]) for parameter in layout.hyperparameters]
     return layout.hypers.inside(np.array(values, float)), Point(free, no_effects(layout))

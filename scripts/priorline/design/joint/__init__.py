@@ -1,0 +1,1 @@
+"""Models of several responses, and of responses with missing or noisy values."""
