@@ -2,8 +2,10 @@
 
 from priorline.plan.assessment import (
     CHECK_TABLES,
+    check_inputs,
     check_settings,
     comparison_kfold,
+    fitted_to,
     fold_scores,
     fold_settings,
     kfold_schemes,
@@ -27,15 +29,13 @@ def of_members(pattern):
 rule cross_validate:
     """How well the fit predicts each row when that row is left out, and its R²."""
     input:
-        model=rules.prepare.output.model,
+        model=lambda w: fitted_to(plan, w.analysis),
         posterior=rules.sample.output.posterior,
     output:
         loo="results/analyses/{analysis}/loo.json",
         pointwise="results/work/{analysis}/loo.npz",
     log:
         "results/logs/{analysis}/cross_validate.log",
-    wildcard_constraints:
-        analysis=one_of(plan.having("formula")),
     threads: 4
     params:
         step=step("assess/cross_validate", lambda w: {"interval": plan.analysis(w.analysis).interval}),
@@ -48,20 +48,15 @@ rule cross_validate:
 rule check:
     """Whether the result can be trusted, and the tables that the figures of the checks are drawn from."""
     input:
-        model=rules.prepare.output.model,
-        audit=rules.prepare.output.audit,
+        unpack(lambda w: check_inputs(plan, w.analysis)),
         posterior=rules.sample.output.posterior,
         summary=rules.sample.output.summary,
-        pointwise=rules.cross_validate.output.pointwise,
-        source=lambda w: plan.table_input(plan.analysis(w.analysis).data),
         calibration=lambda w: calibration_targets(plan, w.analysis)[:1],
     output:
         checks="results/analyses/{analysis}/checks.json",
         tables=[f"results/work/{{analysis}}/checks/{table}.parquet" for table in CHECK_TABLES],
     log:
         "results/logs/{analysis}/check.log",
-    wildcard_constraints:
-        analysis=one_of(plan.having("formula")),
     params:
         step=step("assess/check", lambda w: check_settings(plan, w.analysis)),
     shell:

@@ -15,7 +15,7 @@ def drawn_from(w):
             "checks": rules.check.output.tables,
         }
     else:
-        files |= {"observed": rules.prepare_program.output.observations, "checks": rules.check_program.output.tables}
+        files |= {"observed": rules.prepare_program.output.observations, "checks": rules.check.output.tables}
     return {key: expand(paths, analysis=w.analysis) for key, paths in files.items()}
 
 

@@ -1,7 +1,6 @@
-# Analyses that run the user's own Stan program. They make the same files as the rules for formulas.
+# Analyses that run the user's own Stan program. After sampling, they share the rules for formulas.
 
-from priorline.plan.assessment import PROGRAM_TABLES
-from priorline.plan.programs import per_row_outputs, program_name
+from priorline.plan.programs import program_name
 
 
 def of_program(file):
@@ -33,7 +32,7 @@ rule compile_program:
     log:
         "results/logs/_programs/{program}/compile.log",
     params:
-        step=step("programs/compile_program", lambda w: plan.own_program(w.program)),
+        step=step("fit/compile", lambda w: plan.own_program(w.program)),
     shell:
         "{params.step} --receipt {output.receipt:q} --log {log:q}"
 
@@ -81,50 +80,3 @@ rule sample_program:
         "{params.step} --interface {input.interface:q} --data {input.data:q} --extract {input.extract:q}"
         " --posterior {output.posterior:q} --summary {output.summary:q} --manifest {output.manifest:q}"
         " --threads {threads} --log {log:q}"
-
-
-rule cross_validate_program:
-    """How well the fit predicts each element of `log_lik` when it is left out."""
-    input:
-        posterior=rules.sample_program.output.posterior,
-        observations=rules.prepare_program.output.observations,
-    output:
-        loo="results/analyses/{analysis}/loo.json",
-        pointwise="results/work/{analysis}/loo.npz",
-    log:
-        "results/logs/{analysis}/cross_validate.log",
-    wildcard_constraints:
-        analysis=one_of(plan.having("stan")),
-    params:
-        step=step("programs/cross_validate_program", lambda w: {"interval": plan.analysis(w.analysis).interval}),
-    shell:
-        "{params.step} --posterior {input.posterior:q} --observations {input.observations:q}"
-        " --loo {output.loo:q} --pointwise {output.pointwise:q} --log {log:q}"
-
-
-def scores_if_any(w):
-    has_scores = "log_lik" in per_row_outputs(plan.analysis(w.analysis))
-    return [f"results/work/{w.analysis}/loo.npz"] * has_scores
-
-
-rule check_program:
-    """Whether the result can be trusted, as far as the draws, `log_lik` and `y_rep` tell."""
-    input:
-        posterior=rules.sample_program.output.posterior,
-        summary=rules.sample_program.output.summary,
-        observations=rules.prepare_program.output.observations,
-        mapping=rules.prepare_program.output.mapping,
-        pointwise=scores_if_any,
-    output:
-        checks="results/analyses/{analysis}/checks.json",
-        tables=[f"results/work/{{analysis}}/checks/{table}.parquet" for table in PROGRAM_TABLES],
-    log:
-        "results/logs/{analysis}/check.log",
-    wildcard_constraints:
-        analysis=one_of(plan.having("stan")),
-    params:
-        step=step("programs/check_program", lambda w: {"analysis": w.analysis, "seed": plan.seed(w.analysis)}),
-    shell:
-        "{params.step} --posterior {input.posterior:q} --summary {input.summary:q}"
-        " --observations {input.observations:q} --mapping {input.mapping:q} --pointwise {input.pointwise:q}"
-        " --checks {output.checks:q} --tables {output.tables:q} --log {log:q}"

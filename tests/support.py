@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from priorline.design.families import FAMILIES
@@ -17,6 +19,9 @@ from priorline.engine.regression import fit_model
 from priorline.plan.schema.prior import parse_prior
 from priorline.plan.schema.sampler import Sampler
 from priorline.posterior.fit import Fit
+from priorline.posterior.observed import Observed
+from priorline.posterior.pointwise import program_fit
+from priorline.store.draws import write_draws
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -32,6 +37,12 @@ def make_model(formula, frame, family="gaussian", link=None, priors=None):
 
 def make_fit(model, seed=1, **sampler):
     return Fit(model, fit_model(model, Sampler(**sampler), seed, threads=2), seed)
+
+
+def stored_fit(folder, draws, observed=None):
+    """A program's fit, as the steps after sampling find it."""
+    write_draws(path := Path(tempfile.mkdtemp(dir=folder)) / "posterior.nc", draws)
+    return program_fit(path, observed or Observed(np.zeros(0), np.zeros(0, int), "y", False))
 
 
 @dataclass

@@ -112,11 +112,14 @@ class LoadedAnalysis:
         }
         if "summary" not in tables:
             from priorline.engine.programs import estimates
+            from priorline.plan.schema.program import PER_ROW
             from priorline.posterior.summary import summarise
             from priorline.store.draws import read_draws
 
             interval = self._plan.analysis(self.version.analysis).interval or self._plan.config.interval
-            tables["summary"] = summarise(estimates(read_draws(self.version.folder / "posterior.nc")), interval)
+            tables["summary"] = summarise(
+                estimates(read_draws(self.version.folder / "posterior.nc", PER_ROW)), interval
+            )
         return tables
 
     @cached_property

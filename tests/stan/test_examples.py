@@ -19,9 +19,9 @@ from priorline.plan.schema.dataset import Dataset
 from priorline.plan.schema.prior import parse_prior
 from priorline.plan.schema.sampler import Sampler
 from priorline.posterior.agreement import disagreements
-from priorline.posterior.loo import cross_validate, from_log_lik, per_row
+from priorline.posterior.loo import cross_validate
 from priorline.store.draws import Draws, Variable
-from support import ROOT, make_fit
+from support import ROOT, make_fit, stored_fit
 
 EXAMPLES = ROOT / "stan/examples"
 SHAPES = Path(__file__).parent / "programs/shapes.stan"
@@ -46,13 +46,13 @@ def assert_agree(own, fit):
         assert values.std() == pytest.approx(fit.draws.named[name].std(), rel=0.07)
 
 
-def test_the_linear_regression_agrees_with_its_formula():
+def test_the_linear_regression_agrees_with_its_formula(tmp_path):
     table = load_dataset(ROOT / "data/attitude.csv", Dataset(path="attitude.csv"))
     own = sampled(EXAMPLES / "linear_regression.stan", {"N": "nrow()", "x": "complaints", "y": "rating"}, table)
     priors = {"b_Intercept": "normal(0, 10)", "b": "normal(0, 10)", "sigma": "cauchy(0, 3)"}
     fit = twin("rating ~ complaints", table, "gaussian", priors)
     assert_agree(own, fit)
-    loo = from_log_lik(per_row(own, "log_lik"), fit.model.rows.number)
+    loo = cross_validate(stored_fit(tmp_path, own))
     assert loo.elpd == pytest.approx(cross_validate(fit).elpd, abs=0.06)
 
 

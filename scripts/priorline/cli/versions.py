@@ -127,10 +127,11 @@ def analysed_table(version: Version) -> "pd.DataFrame | None":
 
 def estimate_changes(old: Version, new: Version, everything: bool) -> list[str]:
     from priorline.engine.programs import estimates
+    from priorline.plan.schema.program import PER_ROW
     from priorline.posterior.agreement import shifts
     from priorline.store.draws import read_draws
 
-    before, after = (estimates(read_draws(version.folder / "posterior.nc")) for version in (old, new))
+    before, after = (estimates(read_draws(version.folder / "posterior.nc", PER_ROW)) for version in (old, new))
     table = shifts(before, after)
     largest = table["shift"].abs().fillna(math.inf).rank(method="first", ascending=False) <= MOST_ROWS
     rows = [["parameter", "old mean", "old sd", "new mean", "new sd", "shift in old sds"]]

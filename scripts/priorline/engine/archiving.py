@@ -11,6 +11,7 @@ from priorline.engine.pinning import check_pin
 from priorline.engine.programs import estimates
 from priorline.plan.digests import file_digest, library_version
 from priorline.plan.paths import VERSIONS
+from priorline.plan.schema.program import PER_ROW
 from priorline.runtime.step import terminal
 from priorline.store.draws import Draws, read_draws, write_draws
 from priorline.store.files import atomic
@@ -41,7 +42,7 @@ def obtain(request: Request, sample: Callable[[], Draws], posterior: Path, manif
     if is_whole(folder):
         terminal.info("using the stored fit %s%s", folder.name, ", which `version` pins" * bool(request.version))
         copy(folder / "posterior.nc", posterior)
-        draws = read_draws(posterior)
+        draws = read_draws(posterior, without=PER_ROW)
         kept = {stored.partition(".")[0] for stored in read_manifest(folder / "manifest.json").inputs.values()}
         for path, content in files.values():
             if content in kept:  # This mends a damaged copy.

@@ -13,6 +13,7 @@ from priorline.design.model import Model, load_model
 from priorline.design.rows import Ints
 from priorline.errors import UserError, suggest
 from priorline.plan.figures import Drawing
+from priorline.plan.schema.program import PER_ROW
 from priorline.posterior.fit import Fit
 from priorline.posterior.observed import Observed, load_observed, of_model
 from priorline.store.draws import Draws, read_draws
@@ -72,7 +73,7 @@ class Results:
 
     @cached_property
     def draws(self) -> Draws:
-        return read_draws(self.folder / "posterior.nc")
+        return read_draws(self.folder / "posterior.nc", without=PER_ROW)
 
     @cached_property
     def fit(self) -> Fit:

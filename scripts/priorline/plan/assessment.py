@@ -1,5 +1,6 @@
 """What the rules for checks and comparisons ask of the config."""
 
+from priorline.plan.programs import per_row_outputs
 from priorline.plan.project import Plan
 from priorline.plan.schema.kfold import KFold, shared_kfold
 
@@ -12,14 +13,30 @@ CHECK_TABLES = (
     "prior_predictive",
     "prior_sensitivity",
 )
-PROGRAM_TABLES = ("distribution", "statistics", "loo_pit", "pareto_k")
+
+
+def fitted_to(plan: Plan, analysis: str) -> str:
+    """A formula's model, or a program's observations."""
+    return f"results/work/{analysis}/{'model' if plan.analysis(analysis).formula else 'observed'}.npz"
+
+
+def check_inputs(plan: Plan, analysis: str) -> dict[str, str | list[str]]:
+    """Those that differ between a formula and a program."""
+    own = plan.analysis(analysis)
+    scored = bool(own.formula) or "log_lik" in per_row_outputs(own)
+    return {
+        "model": fitted_to(plan, analysis),
+        "audit": f"results/analyses/{analysis}/{'audit' if own.formula else 'mapping'}.json",
+        "pointwise": [f"results/work/{analysis}/loo.npz"] * scored,
+        "source": plan.table_input(own.data or "") if own.formula else [],
+    }
 
 
 def check_settings(plan: Plan, analysis: str) -> dict[str, object]:
     """The checks read the table itself, so that the columns which the formula leaves out are copied nowhere."""
     own = plan.analysis(analysis)
     settings = {"analysis": analysis, "seed": plan.seed(analysis), "calibrated": bool(own.calibration)}
-    return settings | plan.source(own.data or "")
+    return settings | (plan.source(own.data or "") if own.formula else {})
 
 
 def kfold_schemes(plan: Plan) -> dict[str, KFold]:
@@ -34,8 +51,7 @@ def comparison_kfold(plan: Plan, comparison: str) -> KFold | None:
 
 def observations(plan: Plan, comparison: str) -> list[str]:
     """For each member, the file that says what it was fitted to."""
-    members = plan.config.comparisons[comparison]
-    return [f"results/work/{name}/{'model' if plan.analysis(name).formula else 'observed'}.npz" for name in members]
+    return [fitted_to(plan, name) for name in plan.config.comparisons[comparison]]
 
 
 def fold_scores(analyses: list[str], kfold: KFold | None) -> list[str]:

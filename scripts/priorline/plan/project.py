@@ -92,7 +92,7 @@ class Plan:
         return {"sources": model_sources(), "toolchain": chosen_toolchain()}
 
     def own_program(self, program: str) -> dict[str, object]:
-        """The settings of `describe_program` and `compile_program`."""
+        """The settings of `describe_program`, and of `compile` for it."""
         path = self.programs[program]
         sources = {name: content(str(file)) for name, file in readable_sources(path).items()}
         return {"program": str(path), "sources": sources, "toolchain": chosen_toolchain()}

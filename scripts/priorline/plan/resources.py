@@ -24,7 +24,6 @@ COMPILING = Cost(memory=6000, minutes=30)
 SAMPLING = Cost(minutes=20, memory_per_mb=30, minutes_per_mb=10, fits=1)
 COSTS = {
     "compile": COMPILING,
-    "compile_program": COMPILING,
     "nuts": COMPILING,
     "prepare": Cost(memory_per_mb=60),  # Text or a compressed file becomes a matrix with a column for each level.
     "prepare_program": Cost(memory_per_mb=60),

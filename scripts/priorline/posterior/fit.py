@@ -113,6 +113,12 @@ class Fit:
         for start in range(0, len(rows), step):
             yield self.likelihood(rows[start : start + step], groups)
 
+    def log_likelihoods(self, places: Ints) -> Iterator[Floats]:
+        return (block.pointwise() for block in self.blocks(self.model.rows[places]))
+
+    def replicates(self, places: Ints, rng: np.random.Generator) -> Iterator[Floats]:
+        return (block.simulate(rng) for block in self.blocks(self.model.rows[places]))
+
     def effects(self, g: int, levels: Ints, fresh: bool) -> Floats:
         """draws × levels × coefficients for grouping `g`. A new level gets the same draws whenever it is asked for."""
         grouping = self.model.recipe.groupings[g]

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from priorline.design.rows import Floats, Ints
+from priorline.errors import UserError
 from priorline.posterior.fit import BLOCK_CELLS, Fit
 from priorline.posterior.held_out import Block, alone, company, in_company
+from priorline.posterior.pointwise import ProgramFit
 from priorline.posterior.psis import k_threshold, leave_one_out
 from priorline.posterior.r2 import bayesian_r2, variance_sums
-from priorline.store.draws import Draws
 from priorline.store.files import atomic
 
 # In draws × rows. Past these, R² and the integrals use a share of the draws.
@@ -92,8 +93,10 @@ def standard_error(pointwise: Floats) -> float:
         return float(np.sqrt(len(pointwise) * pointwise.var(ddof=1))) if len(pointwise) > 1 else np.nan
 
 
-def cross_validate(fit: Fit, threads: int = 1) -> Loo:
+def cross_validate(fit: Fit | ProgramFit, threads: int = 1) -> Loo:
     """The blocks and the order of the sums are fixed, so `threads` changes no digit."""
+    if isinstance(fit, ProgramFit):
+        return cross_validate_stored(fit)
     rows, step = fit.model.rows, max(1, BLOCK_CELLS // len(fit))
     stride = max(1, min(len(fit) * len(rows) // R2_CELLS, len(fit) // FEWEST_DRAWS))
     centre = float(np.average(rows.y, weights=rows.weights))
@@ -147,16 +150,16 @@ def with_integrals(loo: Loo, blocks: Iterable[Block]) -> Loo:
     return replace(loo.rescored(places, elpd, pareto_k), integrated=np.union1d(loo.integrated, places))
 
 
-def per_row(draws: Draws, variable: str) -> Floats:
-    """A program's `log_lik` or `y_rep` as draws × observations, whatever its own shape."""
-    values = draws.pooled(variable)
-    return values.reshape(len(values), -1)
-
-
-def from_log_lik(log_lik: Floats, numbers: Ints) -> Loo:
-    """For the user's own program. A row whose log-likelihood is ever NaN has no score."""
-    step = max(1, BLOCK_CELLS // len(log_lik))
-    blocks = [leave_one_out(log_lik[:, start : start + step]) for start in range(0, len(numbers), step)]
-    scores = np.concatenate(blocks, axis=1)
-    scores[:, np.isnan(log_lik).any(axis=0)] = [[np.nan], [np.nan], [np.inf]]
-    return Loo(numbers, scores[0], scores[1], scores[2], log_lik.sum(axis=1), np.zeros(0))
+def cross_validate_stored(fit: ProgramFit) -> Loo:
+    """From a program's `log_lik`. A row where that is ever NaN has no score."""
+    if "log_lik" not in fit.sizes:
+        raise UserError(
+            "cross-validation and comparisons need `log_lik`, which this fit lacks. In the program's generated "
+            "quantities, give it one element for each observation, and do not list it under `omit`."
+        )
+    size, scores, total = fit.sizes["log_lik"], [], np.zeros(1)
+    for block in fit.log_likelihoods(np.arange(size)):
+        scores.append(np.where(np.isnan(block).any(axis=0), [[np.nan], [np.nan], [np.inf]], leave_one_out(block)))
+        total = total + block.sum(axis=1)
+    elpd, p_loo, pareto_k = np.concatenate(scores, axis=1)
+    return Loo(fit.observed.numbers(size), elpd, p_loo, pareto_k, total, np.zeros(0))

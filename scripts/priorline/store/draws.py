@@ -1,6 +1,8 @@
 """Posterior draws in memory, and as the NetCDF file that ArviZ opens."""
 
 import json
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -76,7 +78,7 @@ def write_draws(path: Path, draws: Draws) -> None:
                 stored.attrs.update({} if variable.listed else {"unlisted": 1})
 
 
-def read_draws(path: Path) -> Draws:
+def read_draws(path: Path, without: Collection[str] = ()) -> Draws:
     import h5netcdf
 
     with h5netcdf.File(path, "r", decode_vlen_strings=True) as file:
@@ -89,7 +91,7 @@ def read_draws(path: Path) -> Draws:
                     "unlisted" not in stored.attrs,
                 )
                 for name, stored in group.variables.items()
-                if "names" in stored.attrs
+                if name not in without and "names" in stored.attrs
             }
             for title, group in file.groups.items()
         }
@@ -97,3 +99,30 @@ def read_draws(path: Path) -> Draws:
     del attributes["inference_library"]
     statistics = {name: variable.values for name, variable in groups.get("sample_stats", {}).items()}
     return Draws(groups["posterior"], statistics, attributes)
+
+
+def stored_sizes(path: Path) -> dict[str, int]:
+    """How many numbers each variable has in one draw."""
+    import h5py
+
+    with h5py.File(path) as file:
+        return {name: math.prod(v.shape[2:]) for name, v in file["posterior"].items() if "names" in v.attrs}
+
+
+def read_blocks(path: Path, variable: str, cells: int) -> Iterator[np.ndarray]:
+    """draws × some of its elements, in the order of their names, and at most so many cells at a time."""
+    import h5py
+
+    with h5py.File(path) as file:
+        stored = file["posterior"][variable]
+        draws, shape = math.prod(stored.shape[:2]), stored.shape[2:]
+        step = max(1, cells // draws)
+        # The last axes are read whole, as far as they fit. The one before them is read in runs.
+        whole = next(axis for axis in range(len(shape) + 1) if math.prod(shape[axis:]) <= step)
+        if not whole:
+            yield stored[...].reshape(draws, -1)
+            return
+        run = step // math.prod(shape[whole:])
+        for index in np.ndindex(*shape[: whole - 1]):
+            for start in range(0, shape[whole - 1], run):
+                yield stored[:, :, *index, start : start + run].reshape(draws, -1)

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from priorline.posterior.fit import load_fit
 from priorline.posterior.loo import cross_validate
+from priorline.posterior.pointwise import load_either
 from priorline.runtime.step import run
 from priorline.store.files import write_json
 
 
 def main(model: Path, posterior: Path, loo: Path, pointwise: Path, threads: int, interval: float) -> None:
-    result = cross_validate(load_fit(model, posterior), threads)
+    result = cross_validate(load_either(model, posterior), threads)
     result.save(pointwise)
     write_json(loo, result.summary(interval))
 

@@ -1,4 +1,4 @@
-"""The Stan program of all formulas → an executable in the cache."""
+"""The Stan program of all formulas, or one of the user's own → an executable in the cache."""
 
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from priorline.runtime.step import run
 from priorline.store.files import write_json
 
 
-def main(receipt: Path) -> None:
-    write_json(receipt, {"program": compiled(PROGRAM).name})
+def main(receipt: Path, program: Path = PROGRAM) -> None:
+    write_json(receipt, {"program": compiled(program).name})
 
 
 if __name__ == "__main__":

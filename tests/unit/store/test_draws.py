@@ -1,8 +1,9 @@
 import arviz
 import numpy as np
 import pandas as pd
+import pytest
 
-from priorline.store.draws import Draws, Variable, read_draws, write_draws
+from priorline.store.draws import Draws, Variable, read_blocks, read_draws, write_draws
 from priorline.store.files import write_csv
 
 VALUES = np.arange(24.0).reshape(2, 3, 2, 2)
@@ -38,3 +39,14 @@ def test_text_that_a_spreadsheet_would_run_stays_text(tmp_path):
     assert (tmp_path / "t.csv").read_text().split() == [
         "'=a,n", "'=SUM(A1),-1.5", "'@x,-1.5", "-1,-1.5", "'-x,-1.5", "b,-1.5"
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("shape", [(), (7,), (2, 9), (5, 2), (2, 3, 4)])
+@pytest.mark.parametrize("elements", [1, 4, 100])
+def test_blocks_hold_every_element_in_order_and_keep_to_their_size(tmp_path, shape, elements):
+    values = np.random.default_rng(1).normal(size=(2, 3, *shape))
+    axes = {f"axis_{i}": list(range(size)) for i, size in enumerate(shape)}
+    write_draws(tmp_path / "a.nc", Draws({"v": Variable(values, axes, [])}))
+    blocks = list(read_blocks(tmp_path / "a.nc", "v", 6 * elements))
+    assert (np.hstack(blocks) == values.reshape(6, -1)).all()
+    assert max(block.shape[1] for block in blocks) <= elements

@@ -1,4 +1,4 @@
-"""All the checks of a formula's fit: of the sampler, the model and the table."""
+"""All the checks of a fit: of the sampler, the model and the table."""
 
 from dataclasses import replace
 
@@ -12,10 +12,12 @@ from priorline.posterior.checks.assess import assess
 from priorline.posterior.checks.check import NO_EDIT, Check
 from priorline.posterior.checks.columns import read_columns
 from priorline.posterior.checks.patterns import is_curve
+from priorline.posterior.checks.programs import assess_program
 from priorline.posterior.checks.rows import check_dropped
 from priorline.posterior.checks.sampling import advise_centring, sampling_checks
 from priorline.posterior.fit import Fit
 from priorline.posterior.loo import Loo
+from priorline.posterior.pointwise import ProgramFit
 
 
 def check_analysis(
@@ -26,6 +28,14 @@ def check_analysis(
     about_model, frames = assess(fit, loo, seed, analysis, read_columns(table, model.rows.number))
     dropped = check_dropped(audit, analysis, response=outcome_columns(model))
     return [*about_sampler, *edits_first(about_model), dropped], frames
+
+
+def check_program(
+    fit: ProgramFit, summary: pd.DataFrame, loo: Loo | None, audit: Audit | None, seed: int, analysis: str
+) -> tuple[list[Check], dict[str, pd.DataFrame]]:
+    about_model, frames = assess_program(fit, loo, seed, analysis)
+    dropped = [check_dropped(audit, analysis, "`stan_data`")] if audit else []
+    return [*sampling_checks(fit.draws, summary, analysis), *about_model, *dropped], frames
 
 
 def edits_first(checks: list[Check]) -> list[Check]:

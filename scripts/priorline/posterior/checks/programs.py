@@ -3,64 +3,58 @@
 import numpy as np
 import pandas as pd
 
-from priorline.design.rows import Floats
+from priorline.design.rows import Floats, Ints
 from priorline.posterior.checks.check import ALPHA, Check, Status, amount, rows_named
 from priorline.posterior.checks.counts import FAR_TOO_MUCH, TOO_MUCH, Statistic, judge_zeros, statistics_table, zeros
 from priorline.posterior.checks.distribution import density_table, frequency_table
 from priorline.posterior.checks.pit import judge_pit, pit_table
 from priorline.posterior.checks.replicates import MOST_CELLS, MOST_DRAWS, MOST_HIGH_K, MOST_ROWS
 from priorline.posterior.checks.rows import judge_influence, pareto_table, sways_much
-from priorline.posterior.loo import Loo, per_row
-from priorline.posterior.observed import Observed
+from priorline.posterior.loo import Loo
+from priorline.posterior.pointwise import ProgramFit, sways
 from priorline.posterior.psis import smooth
-from priorline.store.draws import Draws
 
 Findings = tuple[list[Check], dict[str, pd.DataFrame]]
 FEWEST_DRAWS = 10
 
 
-def assess_program(draws: Draws, observed: Observed, loo: Loo | None, seed: int, analysis: str) -> Findings:
+def assess_program(fit: ProgramFit, loo: Loo | None, seed: int, analysis: str) -> Findings:
     """A check that cannot be made is left out, and so is its table."""
     checks: list[Check] = []
     tables: dict[str, pd.DataFrame] = {}
-    if "y_rep" in draws.variables:
-        checks, tables = predictive_checks(draws, observed, loo, np.random.default_rng(seed), analysis)
+    if "y_rep" in fit.sizes:
+        checks, tables = predictive_checks(fit, loo, np.random.default_rng(seed), analysis)
     if loo:
-        checks.append(check_log_lik(per_row(draws, "log_lik"), loo))
+        checks.append(check_log_lik(fit, loo))
         tables["pareto_k"] = pareto_table(loo)
     return checks, tables
 
 
-def check_log_lik(log_lik: Floats, loo: Loo) -> Check:
-    if (unset := np.isnan(log_lik).any(axis=0)).any():
+def check_log_lik(fit: ProgramFit, loo: Loo) -> Check:
+    if (unset := np.isnan(loo.elpd)).any():
         brief = f"log_lik is NaN for {rows_named(loo.row[unset])}"
         message, advice = f"{brief}, so there is no leave-one-out score.", "Assign every element of log_lik."
         return Check("influential_rows", "warn", "rows without log_lik", float(unset.sum()), message, advice, brief)
-    sway = np.maximum(log_lik[:, loo.high], -1e100).var(axis=0)
-    surprising = loo.high[sways_much(sway, loo)]
+    surprising = loo.high[sways_much(sways(fit, loo.high), loo)]
     advice = "If the values are right, a likelihood with heavier tails gives them less weight."
     return judge_influence(loo, surprising, advice, refit="")
 
 
-def predictive_checks(
-    draws: Draws, observed: Observed, loo: Loo | None, rng: np.random.Generator, analysis: str
-) -> Findings:
-    y_rep, size = per_row(draws, "y_rep"), len(observed.y)
-    if y_rep.shape[1] != size:
+def predictive_checks(fit: ProgramFit, loo: Loo | None, rng: np.random.Generator, analysis: str) -> Findings:
+    observed, size = fit.observed, len(fit.observed.y)
+    if fit.sizes["y_rep"] != size:
         has = f"{observed.response} has {size:,}" if size else "the program has no data called y"
-        message = f"There are no predictive checks: y_rep has {y_rep.shape[1]:,} values, and {has}."
+        message = f"There are no predictive checks: y_rep has {fit.sizes['y_rep']:,} values, and {has}."
         advice = f'Under `observed` for the analysis "{analysis}", name the data that y_rep simulates.'
         # A program without parameters only simulates, and needs no observations.
-        return [unchecked(message, advice)] * bool(size or draws.statistics), {}
-    usable = np.flatnonzero(np.isfinite(observed.y) & np.isfinite(y_rep).any(axis=0))
-    rows = np.sort(rng.permutation(usable)[:MOST_ROWS])
-    finite = np.flatnonzero(np.isfinite(y_rep)[:, rows].all(axis=1))
-    if not len(rows) or len(finite) < max(FEWEST_DRAWS, len(y_rep) / 2):
+        return [unchecked(message, advice)] * bool(size or fit.draws.statistics), {}
+    rows, finite = usable_cells(fit, rng)
+    if not len(rows) or finite.sum() < max(FEWEST_DRAWS, len(finite) / 2):
         message = "There are no predictive checks: y_rep is NaN or infinite in most draws."
         return [unchecked(message, "Assign every element of y_rep, and look for overflow.")], {}
-    count = min(len(finite), MOST_DRAWS, MOST_CELLS // len(rows))
-    cells = np.ix_(finite[np.linspace(0, len(finite) - 1, count).round().astype(int)], rows)
-    y, simulated = observed.y[rows], y_rep[cells]
+    count = min(finite.sum(), MOST_DRAWS, MOST_CELLS // len(rows))
+    kept = np.flatnonzero(finite)[np.linspace(0, finite.sum() - 1, count).round().astype(int)]
+    y, simulated = observed.y[rows], np.hstack([block[kept] for block in fit.replicates(rows, rng)])
     bars = observed.discrete and min(y.min(), simulated.min()) >= 0
     counts = bars and max(y.max(), simulated.max()) > 1
     tables = {"distribution": frequency_table(y, simulated) if bars else density_table(y, simulated)}
@@ -75,11 +69,21 @@ def predictive_checks(
     tables["statistics"] = statistics_table(statistics)
     # Without leaving a row out, its rank would be too central even under a right model.
     if loo and len(loo.row) == size and len(loo.high) <= max(1, MOST_HIGH_K * size):
-        pit = left_out_ranks(y, simulated, per_row(draws, "log_lik")[cells], rng)
+        pit = left_out_ranks(y, simulated, np.hstack([block[kept] for block in fit.log_likelihoods(rows)]), rng)
         tables["loo_pit"] = pit_table(pit)
         advice = "Try another likelihood, or look for a predictor or a grouping that the program lacks."
         checks.append(judge_pit(pit, tables["loo_pit"], loo.row[rows], True, lambda shape: advice))
     return checks, tables
+
+
+def usable_cells(fit: ProgramFit, rng: np.random.Generator) -> tuple[Ints, np.ndarray]:
+    """A sample of the rows that have an observation and some replicates, and whether each draw is finite in them."""
+    rows = np.sort(rng.permutation(np.flatnonzero(np.isfinite(fit.observed.y)))[:MOST_ROWS])
+    assigned, finite = [np.zeros(0, bool)], np.ones(1, bool)
+    for known in map(np.isfinite, fit.replicates(rows, rng)):
+        assigned.append(known.any(axis=0))
+        finite = finite & known[:, assigned[-1]].all(axis=1)
+    return rows[np.concatenate(assigned)], finite
 
 
 def unchecked(message: str, advice: str) -> Check:

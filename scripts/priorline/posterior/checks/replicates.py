@@ -46,17 +46,16 @@ def replicate(fit: Fit, rng: np.random.Generator) -> Replicates:
     seen = replace(seen, weights=np.minimum(seen.weights, 1))
     fit = fit.thinned(min(MOST_DRAWS, MOST_CELLS // len(seen)))
     rows = replace(seen, y=completed(fit, seen, rng), censoring=0 * seen.censoring, weights=np.ones(len(seen)))
-    simulated, summaries, start = [], [], 0
+    simulated, summaries, start = np.hstack(list(fit.replicates(index, rng))), [], 0
     for block in fit.blocks(rows):
         as_fitted = replace(block, rows=seen[start : start + len(block.rows)])
-        simulated.append(block.simulate(rng))
         summaries.append(transforms(block, as_fitted.pointwise(), rng))
         start += len(block.rows)
     loo_pit, one_draw_pit, residual, expected, pareto_k = np.concatenate(summaries, axis=1)
     # A row that decides its own group's effect cannot be left out by weighting. One draw's PIT is uniform too.
     left_out = not rows.groups or bool((pareto_k > k_threshold(len(fit))).mean() <= MOST_HIGH_K)
     pit = loo_pit if left_out else one_draw_pit
-    return Replicates(fit, rows, np.hstack(simulated), pit, left_out, residual, expected, index)
+    return Replicates(fit, rows, simulated, pit, left_out, residual, expected, index)
 
 
 def transforms(block: Likelihood, log_likelihood: Floats, rng: np.random.Generator) -> Floats:

@@ -16,6 +16,7 @@ from priorline.posterior.checks.edits import remedy
 from priorline.posterior.checks.replicates import is_frequency_table
 from priorline.posterior.fit import Fit
 from priorline.posterior.loo import Loo
+from priorline.posterior.pointwise import sways
 from priorline.posterior.separation import separated_columns
 
 DROPPED_SHARE = 0.01
@@ -146,8 +147,7 @@ def beyond_chance(fit: Fit, loo: Loo) -> np.ndarray:
     The variance of a row's log-likelihood is about the squared distance, in posterior sds, that it moves the estimates.
     Under a right model it is at most z²/4 + 1/2 for a normal z, and the largest z² of n rows grows as 2 log n.
     """
-    blocks = fit.thinned(SWAY_DRAWS).blocks(fit.model.rows[loo.high])
-    sway = np.concatenate([np.maximum(block.pointwise(), -1e100).var(axis=0) for block in blocks])
+    sway = sways(fit.thinned(SWAY_DRAWS), loo.high)
     if is_frequency_table(fit.model):  # A row stands for many cases, and the question is whether one of them sways.
         return sway > SWAY * fit.model.rows.weights[loo.high] ** 2
     hopeless = (loo.pareto_k[loo.high] >= 1) & (loo.p_loo[loo.high] > LEAST_P_LOO) & (len(fit) >= FEWEST_DRAWS)

@@ -7,10 +7,10 @@ from priorline.errors import UserError
 from priorline.posterior.checks.programs import assess_program, left_out_ranks
 from priorline.posterior.comparable import check_comparable
 from priorline.posterior.comparison import Member, compare
-from priorline.posterior.loo import from_log_lik
+from priorline.posterior.loo import cross_validate
 from priorline.posterior.observed import Observed, of_program
 from priorline.store.draws import Draws, Variable
-from support import make_model
+from support import make_model, stored_fit
 
 NONE = np.zeros(0, int)
 
@@ -26,50 +26,59 @@ def poisson_mean(y, rng):
     return stats.poisson.logpmf(y, rate), rng.poisson(rate, (2000, len(y))).astype(float)
 
 
-def findings(y, log_lik, y_rep, discrete=False):
-    variables = {name: Variable(values[None], {}, []) for name, values in (("log_lik", log_lik), ("y_rep", y_rep))}
-    loo = from_log_lik(log_lik, np.arange(1, log_lik.shape[1] + 1))
-    checks, _ = assess_program(Draws(variables, {"lp": np.zeros(1)}), Observed(y, NONE, "y", discrete), loo, 1, "a")
+def written(folder, observed=None, **arrays):
+    variables = {
+        name: Variable(values[None], {f"{name}_dim_0": list(range(values.shape[1]))}, [])
+        for name, values in arrays.items()
+    }
+    return stored_fit(folder, Draws(variables, {"lp": np.zeros((1, 2000))}), observed)
+
+
+def findings(folder, y, log_lik, y_rep, discrete=False):
+    fit = written(folder, Observed(y, NONE, "y", discrete), log_lik=log_lik, y_rep=y_rep)
+    checks, _ = assess_program(fit, cross_validate(fit), 1, "a")
     return {check.name: check for check in checks if check.status != "pass"}
 
 
-def test_scores_and_ranks_match_the_exact_ones():
+def test_scores_and_ranks_match_the_exact_ones(tmp_path):
     rng = np.random.default_rng(1)
     y = rng.normal(size=20)
     log_lik, y_rep = normal_mean(y, rng)
     left_out = stats.norm((y.sum() - y) / 19, np.sqrt(1 + 1 / 19))
-    assert from_log_lik(log_lik, np.arange(20)).elpd == pytest.approx(left_out.logpdf(y), abs=0.04)
+    assert cross_validate(written(tmp_path, log_lik=log_lik)).elpd == pytest.approx(left_out.logpdf(y), abs=0.04)
     assert left_out_ranks(y, y_rep, log_lik, rng) == pytest.approx(left_out.cdf(y), abs=0.04)
 
 
-def test_a_right_model_seldom_has_a_finding():
+def test_a_right_model_seldom_has_a_finding(tmp_path):
     """Tests at 0.5% each and a 99% band allow about 4 in 100; five or more of 30 would then be 1 in 150."""
     rng, alarms = np.random.default_rng(1), 0
     for _ in range(15):
         y, counts = rng.normal(size=80), rng.poisson(2, 80).astype(float)
-        alarms += bool(findings(y, *normal_mean(y, rng))) + bool(findings(counts, *poisson_mean(counts, rng), True))
+        alarms += bool(findings(tmp_path, y, *normal_mean(y, rng))) + bool(
+            findings(tmp_path, counts, *poisson_mean(counts, rng), True)
+        )
     assert alarms < 5
 
 
-def test_overdispersed_counts_fail():
+def test_overdispersed_counts_fail(tmp_path):
     rng = np.random.default_rng(1)
     y = rng.poisson(rng.exponential(6, 200)).astype(float)
-    found = findings(y, *poisson_mean(y, rng), discrete=True)
+    found = findings(tmp_path, y, *poisson_mean(y, rng), discrete=True)
     assert found["overdispersion"].status == "fail"
     assert found["overdispersion"].value == pytest.approx(y.var() / y.mean(), rel=0.05)
     assert "more zeros" in found["zeros"].brief
     assert "lighter" not in found["loo_pit"].brief
 
 
-def test_outputs_that_cannot_be_used_are_findings():
+def test_outputs_that_cannot_be_used_are_findings(tmp_path):
     rng = np.random.default_rng(1)
     y = rng.normal(size=30)
     log_lik, y_rep = normal_mean(y, rng)
-    assert "y_rep has 5 values, and y has 30" in findings(y, log_lik, y_rep[:, :5])["predictive"].message
-    assert "`observed`" in findings(np.zeros(0), log_lik, y_rep)["predictive"].advice
-    assert "NaN" in findings(y, log_lik, y_rep * np.nan)["predictive"].message
+    assert "y_rep has 5 values, and y has 30" in findings(tmp_path, y, log_lik, y_rep[:, :5])["predictive"].message
+    assert "`observed`" in findings(tmp_path, np.zeros(0), log_lik, y_rep)["predictive"].advice
+    assert "NaN" in findings(tmp_path, y, log_lik, y_rep * np.nan)["predictive"].message
     log_lik[:, 3] = np.nan
-    assert findings(y, log_lik, y_rep)["influential_rows"].brief == "log_lik is NaN for row 4"
+    assert findings(tmp_path, y, log_lik, y_rep)["influential_rows"].brief == "log_lik is NaN for row 4"
 
 
 @pytest.mark.parametrize(
@@ -95,8 +104,20 @@ def test_a_program_compares_only_on_the_same_observations(y, rows, refusal):
         assert check_comparable(members) is None
 
 
-def test_scores_of_groups_do_not_compare_with_scores_of_rows():
+def test_scores_of_groups_do_not_compare_with_scores_of_rows(tmp_path):
     log_lik, _ = normal_mean(np.arange(4.0), np.random.default_rng(1))
-    members = [Member(f"of {n}", from_log_lik(log_lik[:, :n], np.arange(n)), True) for n in (4, 2)]
+    members = [Member(f"of {n}", cross_validate(written(tmp_path, log_lik=log_lik[:, :n])), True) for n in (4, 2)]
     with pytest.raises(UserError, match="they score 4 and 2 observations"):
         compare(members)
+
+
+def test_the_size_of_the_blocks_changes_no_finding(tmp_path, monkeypatch):
+    rng = np.random.default_rng(1)
+    y = np.r_[rng.normal(size=30), 25, rng.normal(size=9), -40]
+    drawn = normal_mean(y, rng)
+    whole = findings(tmp_path, y, *drawn)
+    assert "rows 41, 31" in whole["influential_rows"].message or "rows 31, 41" in whole["influential_rows"].message
+    monkeypatch.setattr("priorline.posterior.pointwise.READ_CELLS", 7 * 2000)
+    monkeypatch.setattr("priorline.posterior.pointwise.BLOCK_CELLS", 3 * 2000)
+    in_blocks = findings(tmp_path, y, *drawn)
+    assert [check.message for check in in_blocks.values()] == [check.message for check in whole.values()]
