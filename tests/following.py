@@ -48,8 +48,6 @@ def edited(analysis, advice):
         return replace(analysis, sampler=analysis.sampler | settings)
     if found := re.search(r"Replace `(.*?)` with `(.*?)`", advice):
         return replace(analysis, formula=analysis.formula.replace(found[1], found[2]))
-    if found := re.search(r"make the response `(.*?)`", advice):
-        return replace(analysis, formula=re.sub(r"^(bf\()?[^|~]+", rf"\1{found[1]} ", analysis.formula))
     return None
 
 

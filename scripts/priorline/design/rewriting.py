@@ -24,6 +24,12 @@ def with_terms(formula: str, parameter: str, added: Sequence[str], removed: Sequ
     return with_piece(tree, branch("operator", "~", [name(parameter), right])).text
 
 
+def with_response_term(formula: str, term: str) -> str:
+    tree = parse(formula)
+    left = formulas(tree)[0].children[0]
+    return replaced(tree, left, parse(f"{left.bare()} {'+' if left.bare().applies('|') else '|'} {term}")).text
+
+
 def summands(formula: str) -> list[str]:
     """What the mean's right side adds up, as it is spelt there."""
     return [node.text for sign, node in signed(formulas(parse(formula))[0].children[1]) if sign == "+"]

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from priorline.design.formula import read_formula
 from priorline.design.language.terms import label
-from priorline.design.rewriting import with_terms
+from priorline.design.rewriting import with_response_term, with_terms
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,11 @@ from priorline.design.rewriting import with_terms
 )
 def test_only_the_chosen_formula_changes(formula, parameter, added, removed, expected):
     assert with_terms(formula, parameter, added, removed) == expected
+
+
+def test_a_response_term_joins_those_that_are_there():
+    assert with_response_term("y ~ x", "trunc(lb = 1)") == "y | trunc(lb = 1) ~ x"
+    assert with_response_term("bf(y | weights(w) ~ x, zi ~ x)", "cens(c)") == "bf(y | weights(w) + cens(c) ~ x, zi ~ x)"
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

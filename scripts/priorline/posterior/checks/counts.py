@@ -9,10 +9,11 @@ from priorline.design.families import FAMILIES
 from priorline.design.family import Argument
 from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.model import Model
+from priorline.design.rewriting import with_response_term
 from priorline.design.rows import Floats
 from priorline.design.support import Support
 from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, Status, amount
-from priorline.posterior.checks.edits import argument_edit, free_argument, remedy, terms_edit
+from priorline.posterior.checks.edits import argument_edit, formula_setting, free_argument, remedy, terms_edit
 from priorline.posterior.checks.patterns import new_terms, trend_of
 from priorline.posterior.checks.replicates import Replicates
 
@@ -134,11 +135,9 @@ def check_zeros(statistic: Statistic, replicates: Replicates, misdispersed: bool
     elif inflated := remedy(model, "many zeros", analysis):
         advice = f"Set {inflated}."
     if_fewer = f"{NO_EDIT} Look for zeros that were left out of the table, or recorded as missing."
-    if model.family.support is Support.COUNT and model.rows.y.min() == 1 and not model.response.mean.offsets:
-        if_fewer = (
-            f"If zeros could not be recorded, make the response `I({model.response.name} - 1)`. "
-            "Effects are then on the count beyond the first."
-        )
+    if model.rows.y.min() > 0 and "trunc" in {*model.family.response_terms} - {*model.response.terms}:
+        truncated = with_response_term(model.recipe.formula, "trunc(lb = 1)")
+        if_fewer = f"If zeros could not be recorded, set {formula_setting(truncated, analysis)}."
     return judge_zeros(statistic, len(replicates.rows), if_fewer, advice)
 
 

@@ -73,7 +73,8 @@ def new_terms(trend: Trend, model: Model, argument: Argument) -> list[str]:
     sources = [source for source in trend.sources if set(source.reads) not in taken]
     if argument.fixed is None:
         return list(dict.fromkeys(source.text for source in sources))[:MOST_TERMS]
-    plain = [source for source in sources if len(source.reads) == 1][:MOST_TERMS]
+    labels = {part.label for part in model.response.mean.linear.parts}
+    plain = [source for source in sources if len(source.reads) == 1 and source.text in labels][:MOST_TERMS]
     return list(dict.fromkeys(term for source in plain for term in anchored(source, model)))
 
 

@@ -22,9 +22,7 @@ def other_family(replicates: Replicates, shape: str, analysis: str) -> str:
     model = replicates.model
     edits = [remedy(model, misfit, analysis) for misfit in misfits_of(replicates, shape)]
     rivals = [name for name in model.family.remedies.get("shape", ()) if family_edit(model, name, analysis)]
-    if rivals and (
-        best := best_rival(replace(replicates.rows, y=replicates.rows.y / replicates.expected), model.family, rivals)
-    ):
+    if rivals and (best := best_rival(over_means(replicates.rows, replicates.expected), model.family, rivals)):
         edits.append(family_edit(model, best, analysis))
     if edit := next(filter(None, edits), ""):
         return f"Try {edit}."
@@ -49,6 +47,11 @@ def misfits_of(replicates: Replicates, shape: str) -> list[Misfit]:
         ("scores", categories <= 11),
     ]
     return [misfit for misfit, shown in signs if shown]
+
+
+def over_means(rows: Rows, means: Floats) -> Rows:
+    bounds = {name: rows.given[name] / means for name in ("lb", "ub") if name in rows.given}
+    return replace(rows, y=rows.y / means, given=rows.given | bounds)
 
 
 def best_rival(ratios: Rows, current: Family, rivals: list[str]) -> str | None:

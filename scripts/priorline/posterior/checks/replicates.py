@@ -7,6 +7,7 @@ import numpy as np
 from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
 from priorline.design.rows import Floats, Ints, Rows
+from priorline.design.truncation import draw_between
 from priorline.posterior.fit import Fit
 from priorline.posterior.psis import k_threshold, smooth
 
@@ -71,9 +72,7 @@ def transforms(block: Likelihood, log_likelihood: Floats, rng: np.random.Generat
 def chances(block: Likelihood) -> tuple[Floats, Floats]:
     """P(new y < y) and P(new y ≤ y), for rows that count once and are not censored."""
     y, up_to = block.rows.y, block.cdf(block.rows.y)
-    atom = block.family.discrete
-    if not atom and any(argument.governs == "zeros" for argument in block.family.arguments):
-        atom = (y == 0) | ((y == 1) & (up_to > 1 - 1e-12))  # A continuous response can have mass at its ends.
+    atom = block.family.discrete or np.isin(y, block.support.atoms)
     if not np.any(atom):
         return up_to, up_to
     with np.errstate(all="ignore"):
@@ -94,7 +93,10 @@ def residuals_of(fit: Fit, rows: Rows) -> tuple[Floats, Floats]:
     plain = replace(rows, weights=np.ones(len(rows)), censoring=0 * rows.censoring)
     parts = [(*(chance.mean(axis=0) for chance in chances(block)), typical_mean(block)) for block in few.blocks(plain)]
     below, up_to, expected = np.concatenate(parts, axis=1)
-    residual = np.select([rows.censoring > 0, rows.censoring < 0], [up_to, up_to - 1], below + up_to - 1)
+    if (within := rows.censoring == 2).any():  # Its interval takes the place of a discrete value's step.
+        ends = few.blocks(replace(plain[within], y=rows.interval()[1][within]))
+        below[within], up_to[within] = up_to[within], np.concatenate([at.cdf(at.rows.y).mean(axis=0) for at in ends])
+    residual = np.select([rows.censoring == 1, rows.censoring == -1], [up_to, up_to - 1], below + up_to - 1)
     return np.nan_to_num(residual), expected
 
 
@@ -123,23 +125,10 @@ def is_frequency_table(model: Model) -> bool:
 
 def completed(fit: Fit, rows: Rows, rng: np.random.Generator) -> Floats:
     """The response, with each censored value drawn from the model beyond its limit (Gelman and others 2005)."""
-    y, one_draw = rows.y.copy(), fit.thinned(1)
-    for side in (1, -1):
-        if (censored := rows.censoring == side).any():
-            y[censored] = beyond_limit(one_draw.likelihood(rows[censored]), side, rng.random(censored.sum()))
+    y = rows.y.copy()
+    if (censored := rows.censoring != 0).any():
+        at = fit.thinned(1).likelihood(rows[censored])
+        with np.errstate(all="ignore"):
+            drawn = draw_between(at, *at.limits(), rng)[0]
+        y[censored] = np.where(np.isfinite(drawn), drawn, y[censored])
     return y
-
-
-def beyond_limit(at: Likelihood, side: int, uniform: Floats) -> Floats:
-    """Quantiles of the part above or below each row's y, by bisecting the log distance. It needs only a CDF."""
-    limit, up_to = at.rows.y, at.cdf(at.rows.y)[0]
-    target = up_to + uniform * (1 - up_to) if side > 0 else uniform * up_to
-
-    def away(log_distance: Floats) -> Floats:
-        distance = np.where(limit == 0, 1, np.abs(limit)) * np.exp(log_distance)
-        return limit + side * (np.floor(distance) if at.family.discrete else distance)
-
-    reached = np.full(len(limit), -40.0)
-    for step in 40 * 0.5 ** np.arange(32):  # Outside the support the CDF is undefined, which counts as too far.
-        reached += step * (side * (target - at.cdf(away(reached + step))[0]) > 0)
-    return away(reached) + (at.family.discrete and side > 0)

@@ -12,7 +12,6 @@ from priorline.design.family import Argument, Family
 from priorline.design.support import Support
 from priorline.posterior.checks.assess import assess
 from priorline.posterior.checks.edits import family_edit, formula_setting, mean_edit
-from priorline.posterior.checks.replicates import beyond_limit
 from priorline.posterior.loo import cross_validate
 from support import make_model
 
@@ -100,13 +99,7 @@ def test_every_remedy_is_a_family():
     assert {name for family in FAMILIES.values() for names in family.remedies.values() for name in names} <= {*FAMILIES}
 
 
-@pytest.mark.parametrize("side", [1, -1])
-@pytest.mark.parametrize(
-    ("family", "values", "law"),
-    [("poisson", [1.0], stats.poisson(np.e)), ("gamma", [1.0, 2], stats.gamma(2, scale=np.e / 2))],
-)
-def test_values_beyond_a_limit_are_the_exact_quantiles(family, values, law, side):
-    at = fit_of(model := make_model("y ~ 1", FRAME, family), np.array([values])).likelihood(model.rows)
-    uniform, below = special.ndtr(X), law.cdf(FRAME.y)
-    expected = law.ppf(below + uniform * (1 - below) if side > 0 else uniform * below)
-    assert beyond_limit(at, side, uniform) == pytest.approx(expected, abs=1e-5)
+def test_intervals_of_a_right_model_are_no_finding():
+    y = simulated(fit_at("y ~ x", "gaussian", [0, 1, 1])).y
+    frame = FRAME.assign(y=np.floor(y), top=np.floor(y) + 1, side=2.0).sort_values("z")
+    assert not findings(fit_at("y | cens(side, top) ~ x", "gaussian", [0, 1, 1], frame))

@@ -78,9 +78,9 @@ def test_too_little_spread_and_too_few_zeros():
     checks, _ = checked(counts(1 + rng().binomial(2, 0.5, 300)))
     assert "too wide" in checks["overdispersion"].message
     assert "fewer zeros" in checks["zeros"].brief
-    assert "`I(y - 1)`" in checks["zeros"].advice
+    assert "`formula: y | trunc(lb = 1) ~ 1`" in checks["zeros"].advice
     one_zero = checked(counts([0, *(1 + rng().binomial(2, 0.5, 300))]))[0]["zeros"]
-    assert one_zero.status == "warn" and "- 1" not in one_zero.advice
+    assert one_zero.status == "warn" and "trunc" not in one_zero.advice
 
 
 def test_extra_zeros():
