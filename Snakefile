@@ -57,6 +57,11 @@ rule prepare:
         " --extract {output.extract:q} --log {log:q}"
 
 
+def compile_settings(w):
+    """`compile_program` has the same step, and a step has one function for its settings."""
+    return plan.own_program(w.program) if hasattr(w, "program") else plan.program()
+
+
 rule compile:
     """The Stan program of all formulas, in the user's cache. The output is only a receipt."""
     output:
@@ -64,7 +69,7 @@ rule compile:
     log:
         "results/logs/_programs/model.log",
     params:
-        step=step("fit/compile", lambda w: plan.program()),
+        step=step("fit/compile", compile_settings),
     shell:
         "{params.step} --receipt {output.receipt:q} --log {log:q}"
 

@@ -32,7 +32,7 @@ rule compile_program:
     log:
         "results/logs/_programs/{program}/compile.log",
     params:
-        step=step("fit/compile", lambda w: plan.own_program(w.program)),
+        step=step("fit/compile", compile_settings),
     shell:
         "{params.step} --receipt {output.receipt:q} --log {log:q}"
 
