@@ -23,7 +23,7 @@ rule write_report:
         manifest="results/analyses/{analysis}/manifest.json",
         tables=lambda w: analysis_tables(plan, w.analysis),
         gallery=rules.draw_figures.output.gallery,
-        figures=lambda w: calibration_figures(plan, w.analysis),
+        figures=lambda w: list(calibration_figures(plan, w.analysis)),
         work=work_files,
     output:
         page="results/analyses/{analysis}/report.html",

@@ -97,7 +97,7 @@ def report_settings(plan: Plan, name: str) -> dict[str, object]:
         "program": analysis.stan,
         "config": plan.sampling(name)["config"],
     }
-    shown = analysis_tables(plan, name) + calibration_figures(plan, name)
+    shown = [*analysis_tables(plan, name), *calibration_figures(plan, name)]
     return {"subject": subject, "shown": shown, "templates": templates_digest()}
 
 
