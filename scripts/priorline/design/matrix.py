@@ -76,8 +76,8 @@ def build_response(text: str, table: Table, family: Family, link: str | None, sc
     thresholds = len(labels) - 1 if support is Support.ORDINAL else 0
     defaults = {a.name: a.fixed for a in family.arguments if a.fixed is not None and a.name not in parts.sides}
     arguments: dict[str, list[Node]] = {}
-    for key, node in parts.response_terms.items():
-        arguments.setdefault(kind_of(key), []).append(node)
+    for name, node in parts.response_terms.items():
+        arguments.setdefault(kind_of(name), []).append(node)
     response = Response(
         name=parts.response.text,
         family_name=family.name,
