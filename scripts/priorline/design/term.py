@@ -58,6 +58,11 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
         return {}
 
     @property
+    def given_names(self) -> list[str]:
+        """Those in Rows.given that follow from its covariates, and so change with them."""
+        return []
+
+    @property
     def categories(self) -> list[str]:
         """Those of its variables that it takes for categories, even if they are numbers."""
         return []
