@@ -23,12 +23,13 @@ def ratios(effects: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
     table = effects[effects.kind == "ratio"].copy()
     with np.errstate(divide="ignore"):
         table[ENDS] = np.log10(table[ENDS].astype(float)).clip(-300, 300)
-    return forest(table, f"{sentence_case(table.unit.iloc[0])} (log scale)", width, interval, log=True)
+    table["axis"] = [f"{sentence_case(unit)} (log scale)" for unit in table.unit]
+    return forest(table, width, interval, log=True)
 
 
 def marginal_effects(effects: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
     table = effects[effects.kind.isin(["marginal_effect", "contrast"])]
-    return forest(table, f"Average change in {table.unit.iloc[0]}", width, interval)
+    return forest(table.assign(axis="Average change in " + table.unit), width, interval)
 
 
 def variance_shares(effects: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
@@ -44,49 +45,63 @@ def variance_shares(effects: pd.DataFrame, width: float, interval: float) -> p9.
     return figure + p9.theme(panel_grid_major_y=p9.element_blank())
 
 
-def forest(table: pd.DataFrame, axis: str, width: float, interval: float, log: bool = False) -> p9.ggplot:
-    """One line for each effect. Predictors whose effects are of like size share an axis."""
+def forest(table: pd.DataFrame, width: float, interval: float, log: bool = False) -> p9.ggplot:
+    """One line for each effect. Effects that have one `axis` title and are of like size share an axis."""
     # Too many lines are thinned evenly over the predictors, each keeping its first: those against the reference.
-    rank = table.groupby("term", sort=False).cumcount().sort_values(kind="stable")
+    rank = table.groupby(["axis", "term"], sort=False).cumcount().sort_values(kind="stable")
     shown = table.loc[rank.index[:MOST_ROWS].sort_values()]
-    reach = shown.groupby("term", sort=False).agg({"lower": "min", "upper": "max"})
-    sets = [shown[shown.term.isin(terms)].reset_index(drop=True) for terms in like_sized(reach, by_class=False)]
-    panels = []
+    sets, panels, mixed = [], [], shown["axis"].nunique() > 1
+    for _, alike in shown.groupby("axis", sort=False):
+        reach = alike.groupby("term", sort=False).agg({"lower": "min", "upper": "max"})
+        sets += [alike[alike.term.isin(terms)].reset_index(drop=True) for terms in like_sized(reach, by_class=False)]
     for rows in sets:
         low, high = min(rows.lower.min(), 0), max(rows.upper.max(), 0)
         ticks = log_ticks(low, high, 8) if log else linear_ticks(low, high, int(width))
         if log and len(ticks) < 3:
             ticks = {np.log10(at): text for at, text in linear_ticks(10**low, 10**high).items() if at > 0}
         labels = {-row.Index: literal(label(row), int(0.42 * width / CHARACTER), 2) for row in rows.itertuples()}
-        panels.append(Panel("", ticks, labels, height=len(rows) + 0.2))
+        title = literal(rows["axis"][0], int(0.55 * width / CHARACTER), 1 if mixed else 2)
+        panels.append(Panel(title, ticks, labels, height=len(rows) + 0.2))
     plot = (
         p9.ggplot(stack(rows.assign(y=-rows.index) for rows in sets), p9.aes("median", "y"))
         + p9.geom_vline(xintercept=0, color=GUIDE, size=0.4)
         + p9.geom_blank(p9.aes(x=0, y="y + 0.6"))
         + p9.geom_blank(p9.aes(x=0, y="y - 0.6"))
         + bars()
-        + facet_panels(panels, 1)
+        + facet_panels(panels, 1, titles=mixed)
         + p9.scale_y_continuous(expand=(0, 0))
-        + p9.labs(x=literal(axis, int(0.6 * width / CHARACTER), 2), y="")
+        + p9.labs(x="" if mixed else panels[0].title, y="")
     )
     distinct = shown.conditions[shown.within == ""].unique()
     notes = [
         reading(interval),
         distinct[0] if len(distinct) == 1 else "effects.csv says what each line averages over or holds fixed.",
-        "Effects of unlike size have separate axes." * (len(sets) > 1),
+        "Effects of unlike size have separate axes." * (len(sets) > shown["axis"].nunique()),
         f"{len(shown)} of {len(table):,} are shown." * (len(table) > len(shown)),
     ]
     line = 0.28 if any("\n" in text for panel in panels for text in (panel.y or {}).values()) else 0.2
-    look = p9.theme(strip_text=p9.element_blank(), panel_grid_major_y=p9.element_blank(), panel_spacing_y=0.1 / width)
-    return framed(plot, width, line * len(shown) + 0.35 * len(sets), *notes) + look
+    look = p9.theme(panel_grid_major_y=p9.element_blank(), panel_spacing_y=0.1 / width)
+    look += p9.theme() if mixed else p9.theme(strip_text=p9.element_blank())
+    return framed(plot, width, line * len(shown) + (0.35 + 0.25 * mixed) * len(sets), *notes) + look
+
+
+def parameter_curves(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
+    return curve_panels(table[table.parameter != ""], width, interval)
 
 
 def curves(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
-    every = [rows for _, rows in table.groupby(["term", "within"], sort=False)]
+    return curve_panels(table[table.parameter == ""], width, interval)
+
+
+def curve_panels(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
+    """Panels share their vertical axis, unless their units differ."""
+    every = [rows for _, rows in table.groupby(["unit", "term", "within"], sort=False)]
+    mixed = table.unit.nunique() > 1
     grid, panels, tables = Grid(min(len(every), MOST_PANELS), width, 2.1), [], []
     categories = list(table.category.unique())
     for rows in every[:MOST_PANELS]:
-        title = literal(", where ".join(filter(None, [rows.term.iloc[0], rows.within.iloc[0]])), grid.characters)
+        what = f"{rows.unit.iloc[0]} against " * mixed + rows.term.iloc[0]
+        title = literal(", where ".join(filter(None, [what, rows.within.iloc[0]])), grid.characters)
         if rows.value.notna().all():
             panels.append(Panel(title, linear_ticks(rows.value.min(), rows.value.max(), 3 + int(grid.inches))))
             tables.append(rows.assign(x=rows.value))
@@ -98,12 +113,9 @@ def curves(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
             tables.append(rows.assign(x=codes + dodge, place=codes)[codes < MOST_LEVELS])
     data = stack(tables)
     data["category"] = pd.Categorical(data.category, categories)
-    # One wide interval must not flatten every curve.
-    low, high = data["median"].min(), data["median"].max()
-    reach = 2 * max(high - low, (data.upper - data.lower).median())
-    floor, ceiling = np.clip([low - reach, high + reach], -1e100, 1e100)  # The search for ticks squares their range.
-    cut = ((data.lower < floor) | (data.upper > ceiling)).any()
-    data[ENDS] = data[ENDS].clip(floor, ceiling)
+    tamed = pd.concat(within_reach(rows[ENDS]) for _, rows in data.groupby("unit")).sort_index()
+    cut = ((data.lower < tamed.lower) | (data.upper > tamed.upper)).any()
+    data[ENDS] = tamed
     lines, points = data[data.value.notna()], data[data.value.isna()]
     plot = p9.ggplot(data, p9.aes("x", "median", color="category"))
     if len(lines):
@@ -119,20 +131,30 @@ def curves(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
     plot += p9.scale_color_manual(colours, labels=names, guide="legend" if ordinal else None)
     plot += [p9.scale_fill_manual(colours, guide=None), p9.scale_y_continuous(labels=number_labels)]
     unit, height = table.unit.iloc[0], grid.height(panels, 1.6 if len(panels) > 1 else 2.6)
-    axis = sentence_case(unit) if unit.startswith("probability of") else f"Expected {unit}"
-    plot += facet_panels(panels, grid.columns, "free_x", titles=len(panels) > 1)
+    expected = sentence_case(unit) if unit.startswith("probability of") else f"Expected {unit}"
+    axis = "Value" if mixed else table.parameter.iloc[0] or expected
+    plot += facet_panels(panels, grid.columns, "free" if mixed else "free_x", titles=len(panels) > 1)
     plot += p9.labs(
         x=panels[0].title * (len(panels) == 1), y=literal(axis, int(0.8 * height / CHARACTER), 3), color="Category"
     )
     held = "Other numbers are held at their medians, and factors at their commonest levels."
-    typical = " For a typical group, whose effects are zero." * ("typical group" in table.conditions.iloc[0])
+    typical = " For a typical group, whose effects are zero." * bool(
+        table.conditions.str.contains("typical group").any()
+    )
     notes = [
         reading(interval),
-        table.conditions.iloc[0] if table.term.nunique() == 1 else held + typical,
+        table.conditions.iloc[0] if table.term.nunique() == 1 and not mixed else held + typical,
         "The widest intervals are cut off." * bool(cut),
         f"The first {MOST_PANELS} of {len(every)} panels are shown." * (len(every) > MOST_PANELS),
     ]
     return framed(plot, width, height + 0.4 * ordinal, *notes)
+
+
+def within_reach(ends: pd.DataFrame) -> pd.DataFrame:
+    """One wide interval must not flatten every curve."""
+    low, high = ends["median"].min(), ends["median"].max()
+    reach = 2 * max(high - low, (ends.upper - ends.lower).median())
+    return ends.clip(*np.clip([low - reach, high + reach], -1e100, 1e100))  # The search for ticks squares their range.
 
 
 def bars() -> list:

@@ -37,7 +37,10 @@ COUNTS = of_formula("a formula for counts", lambda results: results.model.family
 GROUPS = of_formula("a formula with a group-level term", lambda results: bool(results.model.recipe.groupings))
 RATIOS = effects("a predictor whose effect is a ratio, as under a log or logit link", "ratio")
 CHANGES = effects("a formula with a predictor", "marginal_effect", "contrast")
-CURVES = of_formula("a formula with a predictor", lambda results: not results.curves.empty)
+CURVES = of_formula("a predictor of the expected response", lambda results: any(results.curves["parameter"] == ""))
+PARAMETER_CURVES = of_formula(
+    "a predictor of another parameter, as in bf(y ~ x, sigma ~ x)", lambda results: any(results.curves["parameter"])
+)
 SHARES = effects("a group-level term whose share of the variance is defined", "variance_share")
 DISTRIBUTION = check("replicates of a response with more than two values", "distribution", binary=False)
 STATISTICS = check("a response whose spread the model fixes, such as a count", "statistics")

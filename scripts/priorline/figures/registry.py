@@ -114,7 +114,7 @@ FIGURES = {
     "marginal_effects": Figure(
         of_effects(effects.marginal_effects),
         "Average effects",
-        "The average change in the response that goes with a change in each predictor, in the units of the data.",
+        "The average change that goes with a change in each predictor, in the units of the data.",
         needs.CHANGES,
     ),
     "curves": Figure(
@@ -122,6 +122,12 @@ FIGURES = {
         "The expected response",
         "What the fit expects as one predictor varies. Single observations scatter more widely than these intervals.",
         needs.CURVES,
+    ),
+    "parameter_curves": Figure(
+        of_effects(effects.parameter_curves, curves=True),
+        "The other parameters",
+        "Each further parameter that has a formula, in its own units, as one predictor varies.",
+        needs.PARAMETER_CURVES,
     ),
     "variance_shares": Figure(
         of_effects(effects.variance_shares),

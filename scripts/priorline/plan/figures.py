@@ -7,8 +7,9 @@ from priorline.plan.project import Plan
 # In reading order. `priorline.figures.registry` has the same names, but is too slow to import while planning.
 NAMES = (
     *("data", "totals", "classical", "model", "priors", "prior_predictive", "prior_ranges", "posteriors", "intervals"),
-    *("group_effects", "ratios", "marginal_effects", "curves", "variance_shares", "lines", "posterior_predictive"),
-    *("distribution", "statistics", "calibration", "loo_pit", "pareto_k", "prior_sensitivity", "trace"),
+    *("group_effects", "ratios", "marginal_effects", "curves", "parameter_curves", "variance_shares", "lines"),
+    *("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
+    *("prior_sensitivity", "trace"),
 )
 ANIMATED = ("prior_predictive", "posterior_predictive")
 FILES = {name: f"{name}.gif" if name in ANIMATED else f"{name}.png" for name in NAMES}  # Those drawn by default.

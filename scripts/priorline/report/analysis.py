@@ -26,7 +26,7 @@ PLACES = {
     "model": ("model", "priors", "prior_predictive", "prior_ranges"),
     "estimates": ("intervals", "posteriors", "classical"),
     "groups": ("group_effects",),
-    "effects": ("ratios", "marginal_effects", "curves", "variance_shares", "lines"),
+    "effects": ("ratios", "marginal_effects", "curves", "parameter_curves", "variance_shares", "lines"),
     "sampler": ("trace",),
     "fit": ("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
     "priors": ("prior_sensitivity",),

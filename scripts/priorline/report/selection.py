@@ -13,6 +13,7 @@ MOST_ROWS = 100
 MOST_GROUPS, EXTREMES = 20, 5
 MOST_HEADLINES = 8
 MOST_PREDICTIONS = 30
+Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -51,24 +52,29 @@ def effects_by_kind(effects: list[Row]) -> dict[str, Excerpt]:
 def headline_effects(effects: list[Row]) -> Excerpt:
     """The statements that were asked for, and each predictor's overall effect: a ratio if it has one."""
     overall = [row for row in effects if not row["within"]]
-    with_ratio = {row["term"] for row in overall if row["kind"] == "ratio"}
-    references: dict[str, str] = {}
+    with_ratio = {pair(row) for row in overall if row["kind"] == "ratio"}
+    references: dict[Pair, str] = {}
     rows = [row for row in overall if row["kind"] == "statement"]
     for row in overall:
-        if row["kind"] in (("ratio",) if row["term"] in with_ratio else ("marginal_effect", "contrast")):
+        if row["kind"] in (("ratio",) if pair(row) in with_ratio else ("marginal_effect", "contrast")):
             against = row["change"].rpartition(" vs ")[2]
-            if references.setdefault(row["term"], against) == against:
+            if references.setdefault(pair(row), against) == against:
                 rows.append(row)
     return in_turns(rows, MOST_HEADLINES)
 
 
+def pair(row: Row) -> Pair:
+    """A predictor, and the parameter that it acts on."""
+    return row["term"], row["parameter"]
+
+
 def in_turns(rows: list[Row], most: int) -> Excerpt:
     """The first row of each term, then the second of each, and so on; shown in their own order."""
-    turns: dict[str, int] = {}
+    turns: dict[Pair, int] = {}
     order = []
     for place, row in enumerate(rows):
-        turns[row["term"]] = turns.get(row["term"], 0) + 1
-        order.append((turns[row["term"]], place))
+        turns[pair(row)] = turns.get(pair(row), 0) + 1
+        order.append((turns[pair(row)], place))
     return Excerpt([rows[place] for place in sorted(place for _, place in sorted(order)[:most])], len(rows))
 
 

@@ -8,7 +8,9 @@ from priorline.posterior.effects.curves import effect_curves
 from priorline.posterior.effects.marginal import marginal_effects
 from priorline.posterior.effects.record import effects_table
 from priorline.posterior.effects.variance import variance_shares
+from priorline.posterior.prior import draw_prior
 from priorline.store.files import write_csv
+from support import make_model
 
 ODD = ["=SUM(A1)", "None", "$x_1$"]
 
@@ -33,6 +35,14 @@ def test_ordinal_figures_name_the_categories(tmp_path, words):
     effects, curves = tables(tmp_path, invented_fit("grade ~ x", "cumulative"))
     assert "x: per unit, category 4" in words(figures.marginal_effects(effects, 7, 0.9))
     assert "Probability of each" in words(figures.curves(curves, 7, 0.9))
+
+
+def test_effects_on_other_parameters_never_share_an_axis(tmp_path, words):
+    effects, curves = tables(tmp_path, draw_prior(make_model("bf(real ~ x, sigma + nu ~ x)", TABLE, "student"), 200, 1))
+    titles = [panel.title for panel in figures.marginal_effects(effects, 7, 0.9).facet.panels]
+    assert titles == [f"Average change in {unit}" for unit in ("real", "sigma", "nu")]
+    assert set(figures.curves(curves, 7, 0.9).data.unit) == {"real"}
+    assert all(f"{name} against x" in words(figures.parameter_curves(curves, 7, 0.9)) for name in ("sigma", "nu"))
 
 
 def test_absurd_draws_are_drawn(tmp_path, words):

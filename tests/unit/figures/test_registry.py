@@ -15,7 +15,7 @@ from priorline.store.files import write_csv
 
 RESPONSES = {"REAL": "y", "POSITIVE": "time", "UNIT": "share", "COUNT": "count", "BINARY": "yes"}
 RESPONSES |= {"SUCCESSES": "wins | trials(n)", "ORDINAL": "grade"}
-OF_SOME = {"totals", "group_effects", "variance_shares", "ratios", "marginal_effects", "curves"}
+OF_SOME = {"totals", "group_effects", "variance_shares", "ratios", "marginal_effects", "curves", "parameter_curves"}
 OF_SOME |= {"distribution", "loo_pit", "statistics", "calibration"}
 
 
@@ -33,6 +33,7 @@ def test_the_plan_and_the_registry_agree(assessed):
     ("formula", "family", "expected"),
     [
         ("y ~ x", "gaussian", "marginal_effects curves distribution loo_pit"),
+        ("bf(y ~ 1, sigma ~ x)", "gaussian", "ratios marginal_effects parameter_curves distribution loo_pit"),
         ("y | se(hours) ~ (1 | g)", "gaussian", "group_effects variance_shares distribution loo_pit statistics"),
         ("count ~ 1 + offset(log(hours))", "poisson", "totals distribution loo_pit statistics"),
         ("yes ~ I(x > 0 | dose > 2)", "bernoulli", "ratios marginal_effects curves calibration"),

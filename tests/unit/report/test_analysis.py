@@ -93,6 +93,7 @@ def test_each_parameter_with_a_formula_has_its_equation(material, read):
     ]
     assert "fixed at 4." in texts("#model .note")[0]
     assert "sigma_Intercept by g" in texts("#estimates .columns th")
+    assert texts("#findings td:nth-child(2)") == ["change in y", "ratio of sigma"]
     assert "predictor of sigma" in texts("#data td")
     paragraph = texts("#paragraph")[0]
     for words in ("Student-t regression", "on the log scale", "We fixed nu", "the intercept for sigma vary by g"):
