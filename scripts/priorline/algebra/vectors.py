@@ -99,6 +99,21 @@ def log_difference(larger: Vector, smaller: Vector) -> Vector:
     return larger + log1m_exp(smaller - larger)
 
 
+def positive_part(x: Vector) -> Vector:
+    """max(x, 0), by steps that are quick in Stan."""
+    return 0.5 * (np.abs(x) + x)
+
+
+def at_most(x: Vector, cap: float) -> Vector:
+    return x - positive_part(x - cap)
+
+
+def by_sign(x: Vector, if_positive: Vector, if_negative: Vector) -> Vector:
+    """A branch on a parameter. Both values must be finite, and must meet where x is zero."""
+    sign = x / (np.abs(x) + 1e-100)
+    return 0.5 * ((1 + sign) * if_positive + (1 - sign) * if_negative)
+
+
 def length(vector: Vector) -> int:
     return (vector.shape if isinstance(vector, Symbol) else np.shape(vector) or (1,))[-1]
 

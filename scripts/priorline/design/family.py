@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from priorline.algebra.vectors import Vector
-from priorline.design.rows import Floats
+from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
 from priorline.plan.schema.prior import Prior
 
@@ -35,7 +35,26 @@ class Argument:
     intercept: Prior | None = None  # That prior, where a wide one around `usual` will not do.
     rivals: tuple[float, ...] = ()  # Other values, near which the posterior may have another mode.
     fixed: float | None = None  # Its value unless it has a formula.
+    below_response: bool = False  # It lies between zero and the least response.
     governs: Literal["spread", "zeros", ""] = ""  # The checks advise a formula for it where that differs between rows.
+
+    def given(self, rows: Rows) -> "Argument":
+        """With the bounds, default prior and usual value that depend on the data."""
+        if not self.below_response:
+            return self
+        ends = rows.interval()[1][rows.weights > 0]
+        least = float(ends.min() if np.isfinite(ends).any() else rows.y.min())
+        uniform, half = Prior("uniform", (0, least)), Prior("normal", (math.log(least / 2), 1))
+        return replace(self, bounds=(0, least), default=uniform, usual=least / 2, intercept=half)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A side of the response that is read on its own, such as the chance of any amount."""
+
+    name: str
+    value: Callable[["Likelihood"], Floats]
+    probability: bool = False
 
 
 SIGMA = Argument("sigma", "the residual standard deviation", governs="spread")
@@ -67,6 +86,7 @@ class Family:
     support: Support
     links: tuple[str, ...]  # Of mu. The first is the default.
     arguments: tuple[Argument, ...] = ()
+    constants: Mapping[str, float] = field(default_factory=dict, hash=False)  # What it fixes of a wider family.
     notation: str  # In terms of μ and the arguments' names.
     meaning: str  # A sentence that explains the notation.
     spellings: tuple[tuple[str, str], ...] = ()  # Parts of its name, and how a paper writes them.
@@ -82,6 +102,9 @@ class Family:
     logs_response: bool = False  # mu describes log y.
     normal: bool = False  # y, or log y, is normal around mu with sd sigma, which some shortcuts need.
     robust: bool = False  # It can fit some rows and take the rest for outliers, which makes for several modes.
+    kinked: bool = False  # Its log density has a corner, which it rounds off if given the parameter "rounding".
+    stepwise: bool = False  # Its thresholds need no order, so each can have slopes of its own.
+    parts: tuple[Part, ...] = ()  # Effects are given on these as well as on the mean.
     remedies: Mapping[Misfit, tuple[str, ...]] = field(
         default_factory=dict, hash=False
     )  # Families to advise, in order.

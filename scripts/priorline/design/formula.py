@@ -59,6 +59,7 @@ class Formula:
     fixed: dict[str, float]
     groups: dict[Term, list[GroupTerm]]  # By grouping factor, in brms's order.
     survival: str = ""  # After Surv(), its `type`. "cens" is then its status.
+    means: tuple[str, ...] = ("mu",)  # The sides that describe where the response lies.
 
     def coded(self, parameter: str | None = None) -> list[Node]:
         """The variables of R's terms and of group slopes, in one parameter's formula or in all."""

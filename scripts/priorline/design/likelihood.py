@@ -71,7 +71,7 @@ class Likelihood:
 
     @property
     def link(self) -> Link:
-        return self.parameters["mu"].link
+        return next(iter(self.parameters.values())).link
 
     @property
     def support(self) -> Support:

@@ -17,6 +17,7 @@ from priorline.design.language.syntax import Node
 from priorline.design.language.terms import Term
 from priorline.design.language.values import Value, number
 from priorline.design.left_side import kind_of
+from priorline.design.per_category import formula_of, per_category
 from priorline.design.predictors import Frame, check_identified, learn_predictors
 from priorline.design.recipe import Recipe, Response
 from priorline.design.response import check_informative, read_outcome, response_levels
@@ -71,8 +72,10 @@ def build_response(text: str, table: Table, family: Family, link: str | None, sc
         raise UserError(f"no row is complete. Values are missing in {causes}." if causes else "the table has no rows.")
     if not columns.behind([parts.response]):
         raise UserError(f"the response {parts.response} is a constant. A column's name goes bare or in backticks.")
+    labels = response_levels(parts, variables, support)
+    parts = per_category(parts, family, labels)
     levels = {node.text: factor_levels(node, variables[node]) for node in parts.coded() if variables[node].categorical}
-    frame, labels = Frame(parts, variables, levels), response_levels(parts, variables, support)
+    frame = Frame(parts, variables, levels)
     thresholds = len(labels) - 1 if support is Support.ORDINAL else 0
     defaults = {a.name: a.fixed for a in family.arguments if a.fixed is not None and a.name not in parts.sides}
     arguments: dict[str, list[Node]] = {}
@@ -108,7 +111,7 @@ def build_response(text: str, table: Table, family: Family, link: str | None, sc
         column_types=columns.types(),
     )
     rows = _rows(recipe, frame, parts.response_terms, groups, response=True)
-    check_informative(parts, rows, support)
+    check_informative(parts, rows, family)
     for predictor in recipe.predictors:
         check_identified(predictor, rows)
     return Design(recipe, rows, _frame(table, recipe, variables), _audit(table, recipe, frame, rows))
@@ -119,7 +122,7 @@ def apply_recipe(recipe: Recipe, table: Table, response: bool = True, known: tup
 
     Without the `response`, only the response terms in `known` are read.
     """
-    parts, columns = read_formula(recipe.formula), Columns(table, recipe)
+    parts, columns = formula_of(recipe), Columns(table, recipe)
     terms = {key: node for key, node in parts.response_terms.items() if response or kind_of(key) in known}
     nodes = [*([parts.response] if response else []), *terms.values(), *parts.covariates(), *parts.offsets]
     constants = dict(recipe.constants)
@@ -162,7 +165,7 @@ def _check_family(parts: Formula, family: Family, link: str | None) -> None:
             "For one trial in each row, use `family: bernoulli`."
         )
     arguments = {argument.name: argument for argument in family.arguments}
-    for name in [*list(parts.sides)[1:], *parts.fixed]:
+    for name in [*list(parts.sides)[1:], *parts.fixed] * (family.support is not Support.NOMINAL):
         if name not in arguments:
             own = f"Besides mu it has {' and '.join(arguments)}." if arguments else "It has only mu."
             others = [other.name for other in FAMILIES.values() if any(a.name == name for a in other.arguments)]

@@ -89,7 +89,9 @@ class Model:
         linear = response.mean.linear
         parameters = {p.parameter: Linked(etas[p.prefix], p.link) for p in response.predictors}
         parameters |= {name: Linked(values[response.named(name)]) for name in response.unknowns}
-        parameters |= {name: Linked(np.array([value])) for name, value in response.fixed.items()}
+        parameters |= {
+            name: Linked(np.array([value])) for name, value in {**response.family.constants, **response.fixed}.items()
+        }
         if "se" in response.terms:
             parameters["sigma"] = Linked(rows.se)
         if linear.thresholds:

@@ -51,7 +51,9 @@ class Frame:
 
     def given(self, predictors: list[Predictor]) -> dict[str, np.ndarray]:
         """Rows.given"""
-        given = {f"offset {p.prefix}": self.offset(p.parameter) for p in predictors if p.offsets and not p.is_mean}
+        given = {
+            f"offset {p.prefix}": self.offset(p.parameter) for p in predictors if p.offsets and p.parameter != "mu"
+        }
         for predictor in predictors:
             calls = {call.text: call for call in self.formula.sides[predictor.parameter].specials}
             for term in predictor.terms[1:]:
@@ -59,7 +61,8 @@ class Frame:
         return given
 
     def offset(self, parameter: str) -> Floats:
-        offsets = (self.variables.numbers(node, "the offset") for node in self.formula.sides[parameter].offsets)
+        side = self.formula.sides.get(parameter)
+        offsets = (self.variables.numbers(node, "the offset") for node in (side.offsets if side else ()))
         return sum(offsets, np.zeros(len(self.variables.number)))
 
 
@@ -68,7 +71,7 @@ def learn_predictors(
 ) -> list[Predictor]:
     predictors, start = [], 0
     for parameter, side in frame.formula.sides.items():
-        coding, is_mean = frame.codings[0][parameter], parameter == "mu"
+        coding, is_mean = frame.codings[0][parameter], parameter in frame.formula.means
         if coding.width > coding.size:
             counts = f"{coding.width:,} coefficients and only {coding.size:,} complete rows"
             raise UserError(f"the model has {counts}. {widest([coding])}")
@@ -78,7 +81,7 @@ def learn_predictors(
             label="",
             columns=coding.names(),
             intercept=side.population.intercept and not side.population.plain_intercept,
-            thresholds=thresholds * is_mean,
+            thresholds=thresholds * (parameter == "mu"),
             parts=[
                 Part(label(term), list(range(first, first + width)), columns.behind(term))
                 for (term, width), first in zip(widths.items(), firsts, strict=False)
@@ -89,7 +92,7 @@ def learn_predictors(
             for call, kind in side.specials.items()
             for term in kind.learn(call, frame.variables)
         ]
-        prefix, terms = "_".join(filter(None, ["" if is_mean else parameter, key])), []
+        prefix, terms = "_".join(filter(None, ["" if parameter == "mu" else parameter, key])), []
         for term, call, variables in sorted(learned, key=lambda entry: bool(entry[0].apart())):
             terms.append(structs.replace(term, prefix=prefix, start=start, call=call, reads=columns.behind(variables)))
             start += len(term.columns)

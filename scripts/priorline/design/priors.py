@@ -34,7 +34,7 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
     for response in recipe.responses:
         settings |= predictor_settings(response, seen := rows.observed(response.key), frozenset(given))
         own = [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
-        own += auxiliary_slots(response, response_unit(response, seen, settings[response.mean.prefix].scale))
+        own += auxiliary_slots(response, rows, response_unit(response, seen, settings[response.mean.prefix].scale))
         slots += [replace(slot, response=response.key) for slot in own if slot.name not in response.shared or not slots]
     keys = {predictor.prefix: predictor.key for predictor in recipe.predictors}
     for grouping, membership in zip(recipe.groupings, rows.groups, strict=True):
@@ -56,14 +56,17 @@ def predictor_settings(response: Response, rows: Rows, given: frozenset[str]) ->
     location, scale = mean_scale(response, rows)
     settings = {mean.prefix: Setting(rows, mean.prefix, True, location, scale, given)}
     for predictor in response.predictors[1:]:
-        argument = family.argument(predictor.parameter)
+        if predictor.is_mean:
+            settings[predictor.prefix] = replace(settings[mean.prefix], prefix=predictor.prefix)
+            continue
+        argument = family.argument(predictor.parameter).given(rows)
         centre, spread = argument_scale(argument, response_unit(response, rows, scale))
         centre -= np.average(predictor.offset(rows), weights=rows.weights)
         settings[predictor.prefix] = Setting(rows, predictor.prefix, False, centre, spread, given, argument.intercept)
     return settings
 
 
-def auxiliary_slots(response: Response, unit: float) -> list[Slot]:
+def auxiliary_slots(response: Response, rows: Rows, unit: float) -> list[Slot]:
     return [
         Slot(
             response.named(a.name),
@@ -73,7 +76,7 @@ def auxiliary_slots(response: Response, unit: float) -> list[Slot]:
             a.bounds,
             starts=(usual_value(a, unit), *a.rivals),
         )
-        for a in map(response.family.argument, response.unknowns)
+        for a in (response.family.argument(name).given(rows) for name in response.unknowns)
     ]
 
 

@@ -53,7 +53,7 @@ class Predictor(Struct, frozen=True, kw_only=True):
 
     def offset(self, rows: Rows) -> Floats:
         rows = rows.of(self.key)
-        return rows.offset if self.is_mean else rows.given.get(f"offset {self.prefix}", 0 * rows.offset)
+        return rows.offset if self.parameter == "mu" else rows.given.get(f"offset {self.prefix}", 0 * rows.offset)
 
 
 class Response(Struct, frozen=True, kw_only=True):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from priorline.design.censoring import read_bounds, read_censoring, read_intervals
+from priorline.design.family import Family
 from priorline.design.formula import Formula
 from priorline.design.language.syntax import Node
 from priorline.design.language.values import number
@@ -150,8 +151,9 @@ def read_outcome(
     return {**fields, "y": y, "censoring": side}, given
 
 
-def check_informative(formula: Formula, rows: Rows, support: Support) -> None:
+def check_informative(formula: Formula, rows: Rows, family: Family) -> None:
     """Faults that matter in a table to be fitted, and not in new data."""
+    support = family.support
     if not rows.weights.any():
         raise UserError(f"every weight in {formula.response_terms['weights']} is zero.")
     continuous = not support.discrete and not {"se", "cens y2"} & formula.response_terms.keys()
@@ -159,3 +161,6 @@ def check_informative(formula: Formula, rows: Rows, support: Support) -> None:
         raise UserError(f"the response {formula.response} is {rows.y[0]:g} in every row, so there is nothing to model.")
     if support.atoms and np.isin(rows.y[rows.weights > 0], support.atoms).all():
         raise UserError(f"the response {formula.response} has only the values 0 and 1. Use `family: bernoulli`.")
+    for name, value in formula.fixed.items():
+        if value >= (limit := family.argument(name).given(rows).bounds[1]):
+            raise UserError(f"in bf(): {name} = {value:g} must be below the least response, {limit:g}.")

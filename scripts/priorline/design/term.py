@@ -26,6 +26,7 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
     """
 
     CALLS: ClassVar[tuple[str, ...]] = ()  # The functions in a formula that make one.
+    PER_THRESHOLD: ClassVar[bool] = False  # An ordinal model has one for each threshold.
     # Whether it may be multiplied by other variables. Its call is then a `:` of them all, and has a tag for each that
     # is not empty where R would code a factor by contrasts.
     INTERACTS: ClassVar[bool] = False

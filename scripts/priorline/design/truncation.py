@@ -99,21 +99,36 @@ def draw_between(at: "Likelihood", low: Floats, high: Floats, rng: np.random.Gen
 
 
 def quantile(flat: "Likelihood", low: Floats, high: Floats, share: Floats) -> Floats:
-    """Of each of the cells, given low < y ≤ high. Bisecting the bits of a float needs no bracket and no scale."""
+    """Of each of the cells, given low < y ≤ high. Each is solved in the tail that has the digits."""
     result, upper = np.empty(len(share)), flat.filled(flat.log_tail(low, True) < flat.log_tail(high, False))
-    for side in np.unique(upper):  # Each cell is solved in the tail that has the digits.
-        at, own = flat.select(np.flatnonzero(upper == side)), upper == side
-        ends = (at.log_tail(limit[own], side) for limit in (low, high))
-        wanted = np.logaddexp(np.log1p(-share[own]) + next(ends), np.log(share[own]) + next(ends))
-        below, above = (_rank(np.clip(limit[own], -1e150, 1e150).view(np.int64)) for limit in (low, high))
-        for _ in range(64):
-            middle = (below >> 1) + (above >> 1) + ((below | above) & 1)
-            y = _rank(middle).view(float)
-            tail = at.log_tail(np.floor(y) if at.family.discrete else y, side)
-            reached = ~(tail > wanted) if side else ~(tail < wanted)
-            below, above = np.where(reached, below, middle), np.where(reached, middle, above)
-        result[own] = _rank(above).view(float)
-    return np.floor(result) if flat.family.discrete else result
+    for side in np.unique(upper).tolist():
+        at = flat.select(own := np.flatnonzero(upper == side))
+        first, last = (at.log_tail(limit[own], side) for limit in (low, high))
+        wanted = np.logaddexp(np.log1p(-share[own]) + first, np.log(share[own]) + last)
+        result[own] = _bisect(at, low[own], high[own], wanted, side)
+    return result
+
+
+def _bisect(at: "Likelihood", low: Floats, high: Floats, wanted: Floats, upper: bool) -> Floats:
+    """Where the log tail is as wanted. Counts gallop up from `low`, and other numbers are bisected by their bits."""
+    counts = at.family.discrete
+    below, above = (
+        np.clip(y, -1, 2.0**53).astype(np.int64) if counts else _rank(np.clip(y, -1e150, 1e150).view(np.int64))
+        for y in (low, high)
+    )
+
+    def number(rank: np.ndarray) -> Floats:
+        return rank.astype(float) if counts else _rank(rank).view(float)
+
+    stride = 1
+    while len(own := np.flatnonzero(below + 1 < above)):
+        middle = (below[own] >> 1) + (above[own] >> 1) + (below[own] & above[own] & 1)
+        if counts:
+            middle, stride = np.minimum(middle, below[own] + stride), min(2 * stride, 2**53)
+        tail = at.select(own).log_tail(number(middle), upper)
+        short = tail > wanted[own] if upper else tail < wanted[own]
+        below[own], above[own] = np.where(short, middle, below[own]), np.where(short, above[own], middle)
+    return number(above)
 
 
 def _rank(bits: np.ndarray) -> np.ndarray:

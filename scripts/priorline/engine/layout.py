@@ -131,8 +131,8 @@ class Layout:
     def gaps(self) -> list[Parameter]:
         """They have no prior of their own, since the thresholds have."""
         sizes = np.diff(self.rough_thresholds) if self.thresholds else ()
-        flat = Prior("uniform", (0, 1))
-        return [Parameter(f"gap {k}", "threshold", flat, None, 0, starts=(size,)) for k, size in enumerate(sizes)]
+        flat, least = Prior("uniform", (0, 1)), None if self.model.family.stepwise else 0
+        return [Parameter(f"gap {k}", "threshold", flat, None, least, starts=(size,)) for k, size in enumerate(sizes)]
 
     @cached_property
     def simplexes(self) -> Simplexes:

@@ -8,11 +8,12 @@ Drawing k in proportion to its term then makes T_k z an exact draw from the post
 normal, so a chain never has to cross the valley between two modes, and each mode gets its true weight.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations
 
 import numpy as np
+from msgspec import structs
 from scipy import sparse
 
 from priorline.algebra.expressions import Expression
@@ -26,6 +27,7 @@ from priorline.engine.layout import Layout, Matrix, Unknowns
 from priorline.engine.tape import Tape, write_tape
 
 BLOCK_CELLS = 1_000_000  # draws × coordinates or rows, held at once
+ROUNDING = 0.7
 SPARSE_SHARE = 0.04  # A sparse entry costs about as much as twenty dense ones.
 SPARSE_COLUMNS = 20  # Fewer do not pay for a sparse product.
 
@@ -107,9 +109,21 @@ class Target:
 
 @np.errstate(all="ignore")
 def find_target(layout: Layout) -> Target:
-    laplace = Laplace(layout)
+    laplace = Laplace(rounded(layout))
     modes = find_modes(laplace)
     return Target(layout, modes, [whiten(laplace, mode) for mode in modes])
+
+
+def rounded(layout: Layout) -> Layout:
+    """Newton's method needs curvature, so the search sees a kink rounded off, over about a fitted value's error."""
+    model = layout.model
+    if not any(response.family.kinked for response in model.recipe.responses):
+        return layout
+    unknowns = len(layout.coefficients) + sum(block.size for block in layout.blocks)
+    width = {"rounding": ROUNDING * min(1, np.sqrt(unknowns / model.rows.weights.sum()))}
+    responses = [structs.replace(r, fixed=r.fixed | width) if r.family.kinked else r for r in model.recipe.responses]
+    recipe = structs.replace(model.recipe, responses=responses)
+    return Layout(replace(model, specification=structs.replace(model.specification, recipe=recipe)))
 
 
 def border(a: Mode, b: Mode) -> tuple[Floats, float]:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from priorline.algebra.tails import log_beta_tail
-from priorline.algebra.vectors import Vector, softplus
+from priorline.algebra.vectors import Vector, at_most, softplus
 from priorline.design.families import poisson
 from priorline.design.family import LIMITED, SHAPE, Family
 from priorline.design.likelihood import Likelihood, over_distinct
@@ -19,8 +19,7 @@ LARGE_COUNT = 1e6
 
 def log_shape(y: Floats, at: Likelihood) -> Vector:
     """Beyond this cap the variance is within a millionth of a Poisson's, and gradients would be rounding noise."""
-    cap, given = np.log(1e6 * max(1e3, np.max(y, initial=0))), at.log("shape")
-    return given - 0.5 * (np.abs(given - cap) + (given - cap))
+    return at_most(at.log("shape"), np.log(1e6 * max(1e3, np.max(y, initial=0))))
 
 
 def log_density(y: Floats, at: Likelihood) -> Vector:

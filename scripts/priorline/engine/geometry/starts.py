@@ -72,6 +72,8 @@ def rough_mean(layout: Layout, response: Response) -> Floats:
     family, link, rows = response.family, response.mean.link, layout.model.rows.of(response.key)
     if response.mean.linear.thresholds:
         return np.full(len(rows), -layout.rough_thresholds[layout.anchor])
+    if family.support is Support.NOMINAL:
+        return np.zeros(len(rows))
     if family.support in (Support.BINARY, Support.SUCCESSES):
         return link.apply((rows.y + 0.5) / (rows.trials + 1))
     y, support = rows.y, family.support
@@ -110,11 +112,15 @@ def least_squares(layout: Layout, which: np.ndarray | slice, given: dict[str, fl
         predictor = model.recipe.predictors[piece.predictor]
         response = responses[predictor.key]
         rows = np.flatnonzero(model.rows.observed(response.key).weights) if model.recipe.parts else slice(None)
-        if predictor.is_mean:
+        if predictor.parameter == "mu":
             wanted, rows = rough_mean(layout, response), rows if model.recipe.parts else which
+        elif predictor.is_mean:  # Of one category, or one threshold.
+            continue
         else:
             unit = residual_spread(layout, response, coefficients)
-            usual = usual_value(response.family.argument(predictor.parameter), unit)
+            usual = usual_value(
+                response.family.argument(predictor.parameter).given(model.rows.observed(response.key)), unit
+            )
             wanted = np.full(len(model.rows), predictor.link.apply((given or {}).get(predictor.parameter, usual)))
         x, y = piece.matrix[rows], (wanted - layout.offsets[piece.predictor])[rows]
         scale = np.sqrt((x**2).sum(axis=0)) + 1e-300
@@ -129,7 +135,8 @@ def start(
     free, usual = layout.coefficients.inside(coefficients), {}
     for response in layout.model.recipe.responses:
         unit = spread or residual_spread(layout, response, layout.coefficients.bound(free))
-        for argument in map(response.family.argument, response.unknowns):
+        for name in response.unknowns:
+            argument = response.family.argument(name).given(layout.model.rows.observed(response.key))
             value = (given or {}).get(argument.name, usual_value(argument, unit))
             usual[response.named(argument.name)] = value
     values = [usual.get(parameter.name, parameter.starts[0]) for parameter in layout.hyperparameters]
