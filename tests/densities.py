@@ -12,7 +12,15 @@ from support import make_model
 
 ROWS = 40
 # Every response term must be here, or its tests fail.
-TERMS = {"weights": "weights(w)", "trials": "trials(n)", "cens": "cens(c)", "se": "se(s)"}
+TERMS = {
+    "weights": "weights(w)",
+    "trials": "trials(n)",
+    "cens": "cens(c, upper)",
+    "trunc": "trunc(lb, ub)",
+    "rate": "rate(s)",
+    "se": "se(s)",
+    "se_sigma": "se(s, sigma = TRUE)",
+}
 
 
 def table(family):
@@ -26,8 +34,16 @@ def table(family):
         Support.SUCCESSES: rng.integers(4, size=ROWS),
         Support.ORDINAL: rng.integers(1, 5, ROWS),
     }
+    support, ends = FAMILIES[family].support, rng.integers(6, size=ROWS)
+    responses |= {
+        Support.NOMINAL: responses[Support.ORDINAL],
+        Support.NONNEGATIVE: responses[Support.POSITIVE] * (ends > 0),
+        Support.UNIT_WITH_ZERO: responses[Support.UNIT] * (ends > 0),
+        Support.CLOSED_UNIT: np.select([ends == 0, ends == 1], [0, 1], responses[Support.UNIT]),
+    }
+    y, width = responses[support], 1 if support.bounds[1] > 1 else 0.1
     columns = {
-        "y": responses[FAMILIES[family].support],
+        "y": y,
         "x": rng.integers(3, size=ROWS),  # Few values, so that some rows merge.
         "o": rng.integers(2, size=ROWS) / 4,
         "w": rng.choice([0, 0.5, 2], ROWS),
@@ -36,6 +52,13 @@ def table(family):
         "c": rng.choice([-1, 0, 0, 1], ROWS),
         "g": np.arange(ROWS) % 4,
         "h": rng.integers(6, size=ROWS),
+    }
+    inside = (y > support.bounds[0]) & (y + 2 * width < (3.5 if support is Support.SUCCESSES else support.bounds[1]))
+    columns |= {
+        "c": np.where(inside, np.where(ends == 2, 2, columns["c"]), 0),
+        "upper": y + width,
+        "lb": np.where(inside & (np.arange(ROWS) % 2 == 0), y - width, -np.inf),
+        "ub": np.where(inside & (np.arange(ROWS) % 3 == 0), y + 2 * width, np.inf),
     }
     return pd.DataFrame(columns).astype(float)
 
@@ -47,11 +70,14 @@ def left_side(terms):
 def family_cases():
     """Each link with all response terms, and a formula for every parameter."""
     for family in FAMILIES.values():
-        terms = [term for term in family.response_terms if term != "se"]
+        terms = [term for term in family.response_terms if not term.startswith("se")]
         for link in family.links:
             yield family.name, link, f"{left_side(terms)} ~ x + offset(o)", {}
-        if "se" in family.response_terms:
-            yield family.name, None, f"{left_side(family.response_terms)} ~ x + offset(o)", {}
+        for errors in (term for term in family.response_terms if term not in terms):
+            yield family.name, None, f"{left_side([*terms, errors])} ~ x + offset(o)", {}
+        if family.normal:  # The shortcuts for normal rows need it gone.
+            plain = [term for term in terms if term != "trunc"]
+            yield family.name, None, f"{left_side(plain).replace('c, upper', 'c * (c < 2)')} ~ x + offset(o)", {}
         if others := ", ".join(f"{argument.name} ~ s + offset(o)" for argument in family.arguments):
             yield family.name, None, f"bf({left_side(terms)} ~ x, {others})", {}
 
@@ -63,6 +89,11 @@ CASES = [
     ("poisson", None, "y ~ x + s", {"Intercept": "logistic(0, 1)", "b_x": "beta(2, 3)", "b_s": "exponential(2)"}),
     ("cumulative", None, "y ~ x + (1 | g)", {"Intercept[2]": "normal(1, 0.5)", "Intercept": "normal(0, 2)"}),
     ("bernoulli", None, "I(x > 1) ~ x + s", {}),  # Separated, so a tail is stretched.
+    ("gaussian", None, "y | se(s) + weights(w) + cens(c * (c < 2)) ~ x + offset(o)", {}),
+    ("acat", "probit", "y ~ x + cs(s + factor(g)) + offset(o)", {}),
+    ("cratio", "cloglog", "bf(y ~ cs(s) + (1 | g), disc ~ 0 + x)", {}),
+    ("categorical", None, "bf(y ~ x + (1 | p | g), mu3 ~ s + offset(o))", {}),
+    ("asym_laplace", None, "bf(y ~ x + (1 | g), quantile = 0.2)", {}),
     ("student", None, "bf(y ~ x, nu = 4)", {}),
     ("poisson", None, "y ~ x + (x + s | g) + (x || h)", {"cor": "lkj(2)"}),  # Correlated and crossed.
     ("gaussian", None, "y ~ x + (x + s | g) + (x || h)", {}),

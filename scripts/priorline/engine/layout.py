@@ -131,7 +131,8 @@ class Layout:
     def gaps(self) -> list[Parameter]:
         """They have no prior of their own, since the thresholds have."""
         sizes = np.diff(self.rough_thresholds) if self.thresholds else ()
-        flat, least = Prior("uniform", (0, 1)), None if self.model.family.stepwise else 0
+        flat = Prior("uniform", (0, 1))
+        least = None if any(response.family.stepwise for response in self.model.recipe.responses) else 0
         return [Parameter(f"gap {k}", "threshold", flat, None, least, starts=(size,)) for k, size in enumerate(sizes)]
 
     @cached_property

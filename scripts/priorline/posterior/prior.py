@@ -29,10 +29,9 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
     """A fit whose draws, group effects included, come from the prior."""
     rng = np.random.default_rng(seed)
 
-    independent = [
-        parameter for parameter in model.parameters() if parameter.role not in ("threshold", "cor", "simplex")
-    ]
-    thresholds = draw_thresholds(ordered := model.parameters("threshold"), count, rng)
+    ordered = [] if any(r.family.stepwise for r in model.recipe.responses) else model.parameters("threshold")
+    independent = [p for p in model.parameters() if p.role not in ("cor", "simplex") and p not in ordered]
+    thresholds = draw_thresholds(ordered, count, rng)
     names = [parameter.name for parameter in (*ordered, *independent)]
     drawn = np.column_stack([thresholds, *(TruncatedPrior(parameter).draw(count, rng) for parameter in independent)])
     for _, members in groupby(model.parameters("simplex"), lambda share: share.name.rpartition("[")[0]):

@@ -16,7 +16,6 @@ from priorline.design.support import Support
 from priorline.plan.paths import family_names
 
 CASES = [(family.name, link) for family in FAMILIES.values() for link in family.links]
-RANGES = {Support.REAL: (-np.inf, np.inf), Support.POSITIVE: (0, np.inf), Support.UNIT: (0, 1)}
 SCIPY = {
     "gaussian": lambda at: stats.norm(at.mu, at["sigma"]),
     "student": lambda at: stats.t(at["nu"], at.mu, at["sigma"]),
@@ -28,16 +27,39 @@ SCIPY = {
     "negbinomial": lambda at: stats.nbinom(at["shape"], at["shape"] / (at["shape"] + at.mu)),
     "binomial": lambda at: stats.binom(5, at.mu),
     "bernoulli": lambda at: stats.bernoulli(at.mu),
+    "geometric": lambda at: stats.geom(1 / (1 + at.mu), -1),
+    "beta_binomial": lambda at: stats.betabinom(5, at.mu * at["phi"], (1 - at.mu) * at["phi"]),
+    "shifted_lognormal": lambda at: stats.lognorm(at["sigma"], at["ndt"], np.exp(at.mu)),
+    "exgaussian": lambda at: stats.exponnorm(at["beta"] / at["sigma"], at.mu - at["beta"], at["sigma"]),
+    "skew_normal": lambda at: rescaled(stats.skewnorm, at["alpha"], at.mu, at["sigma"]),
+    "asym_laplace": lambda at: stats.laplace_asymmetric(np.sqrt(3 / 7), at.mu, at["sigma"] / np.sqrt(0.21)),
 }
+
+
+def rescaled(distribution, shape, mean, sd):
+    scale = sd / distribution.std(shape)
+    return distribution(shape, mean - scale * distribution.mean(shape), scale)
 
 
 def likelihood(name, link, eta, size=2.0):
     family, ones = FAMILIES[name], np.ones(len(eta))
     trials = ones + 4 * (family.support is Support.SUCCESSES)
     rows = Rows(ones.astype(int), ones[:, None], 0 * ones, ones, trials, ones, ones, 0 * ones)
-    values = {"sigma": size / 4, "shape": size, "phi": 3 * size, "nu": 8 + size, "disc": size / 3}
-    parameters = {a.name: Linked(np.array([values.get(a.name, 0.3)])) for a in family.arguments}
-    parameters |= {"mu": Linked(eta, LINKS[link]), "thresholds": Linked(np.array([-1, 0.2, 1.0]), per_row=False)}
+    values = {
+        "sigma": size / 4,
+        "shape": size,
+        "phi": 3 * size,
+        "nu": 8 + size,
+        "disc": size / 3,
+        "alpha": 9 - 3 * size,
+    }
+    parameters = {"mu": Linked(eta, LINKS[link])}
+    parameters |= {a.name: Linked(np.array([values.get(a.name, 0.3)])) for a in family.arguments}
+    parameters |= {name: Linked(np.array([value])) for name, value in family.constants.items()}
+    if family.support is Support.ORDINAL:
+        parameters["thresholds"] = Linked(np.array([-1, 0.2, 1.0]), per_row=False)
+    if family.support is Support.NOMINAL:
+        parameters |= {"mu3": Linked(-eta), "mu4": Linked(2 * eta)}
     return Likelihood(family, parameters, rows)
 
 
@@ -72,20 +94,24 @@ def test_ordered_categories_cut_a_latent_variable(link, latent):
     assert np.exp(log_density(at, np.arange(1.0, 5))) == pytest.approx(np.diff(latent.cdf(2 * (edges - 0.4))))
 
 
-def integral(at, function, high=np.inf):
-    """Of function(y) times the density, up to `high`."""
+def integral(at, function, high=np.inf, low=-np.inf):
+    """Of function(y) times the density, from `low` to `high`."""
     if at.family.discrete:
-        first = int(at.support is Support.ORDINAL)
-        last = {Support.ORDINAL: 4, Support.COUNT: 150}.get(at.support, at.rows.trials[0])
-        return sum(function(y) * np.exp(log_density(at, y))[0] for y in np.arange(first, min(last, high) + 1))
-    low, end = RANGES[at.support]
-    return integrate.quad(lambda y: function(y) * np.exp(log_density(at, y))[0], low, min(end, high))[0]
+        first = int(at.support.categorical)
+        last = {Support.ORDINAL: 4, Support.NOMINAL: 4, Support.COUNT: 150}.get(at.support, at.rows.trials[0])
+        return sum(function(y) * np.exp(log_density(at, y))[0] for y in np.arange(max(first, low), min(last, high) + 1))
+
+    def weighted(y):
+        return function(y) * np.exp(log_density(at, y))[0]
+
+    low, high = np.clip([low, high], *at.support.bounds)
+    return integrate.quad(weighted, low, high)[0] + sum(weighted(y) for y in at.support.atoms if low <= y <= high)
 
 
 @pytest.mark.parametrize(("family", "link"), CASES)
 def test_tails_and_moments_follow_from_the_density(family, link):
     at = likelihood(family, link, np.array([0.4]))
-    y = np.array([{Support.BINARY: 0.0, Support.UNIT: 0.4}.get(at.support, 2.0)])
+    y = np.array([0.0 if at.support is Support.BINARY else 0.4 if at.support.bounds[1] == 1 else 2.0])
     mean, below = integral(at, lambda y: y), integral(at, lambda _: 1, y[0])
     assert integral(at, lambda _: 1) == pytest.approx(1)
     assert (at.cdf(y), np.exp(at.family.log_tail(y, at, True))) == pytest.approx((below, 1 - below), abs=1e-6)
@@ -133,3 +159,102 @@ def test_an_enormous_shape_is_a_poisson():
 
 def test_absurd_means_do_not_overflow_the_generator():
     assert (likelihood("negbinomial", "log", np.full(5, 900.0)).simulate(np.random.default_rng(0)) > 1e9).all()
+
+
+LIMITED = [name for name, family in FAMILIES.items() if "trunc" in family.response_terms]
+
+
+def truncated(at, **bounds):
+    return replace(at, rows=replace(at.rows, given={name: bound + 0 * at.rows.y for name, bound in bounds.items()}))
+
+
+@pytest.mark.parametrize("family", LIMITED)
+@pytest.mark.parametrize("sides", [["lb"], ["ub"], ["lb", "ub"]])
+def test_truncation_rescales_the_density_and_all_that_follows_from_it(family, sides):
+    many = likelihood(family, FAMILIES[family].links[0], np.full(20_000, 0.4))
+    lb, y, ub = (0.3, 0.5, 0.8) if many.support.bounds[1] == 1 else (1.0, 2.0, 3.0)
+    bounds = {side: {"lb": lb, "ub": ub}[side] for side in sides}
+    whole, low, high = many.select(slice(1)), bounds.get("lb", -np.inf), bounds.get("ub", np.inf)
+    at, mass = truncated(whole, **bounds), integral(whole, lambda _: 1, high, low)
+    mean = integral(whole, lambda y: y, high, low) / mass
+    variance = integral(whole, lambda y: (y - mean) ** 2, high, low) / mass
+    assert log_density(at, y) == pytest.approx(log_density(whole, y) - np.log(mass), abs=1e-6)
+    assert at.cdf(np.array([y])) == pytest.approx(integral(whole, lambda _: 1, y, low) / mass, abs=1e-6)
+    assert (at.mean(), at.variance()) == pytest.approx((mean, variance), rel=2e-3, abs=1e-3)
+    drawn = truncated(many, **bounds).simulate(np.random.default_rng(2))
+    assert low <= drawn.min() and drawn.max() <= high
+    assert drawn.mean() == pytest.approx(mean, abs=4.5 * np.sqrt(variance / len(drawn)))
+
+
+@settings(derandomize=True, max_examples=15, deadline=None)
+@given(low=st.floats(-60, 60), width=st.floats(0.01, 30))
+def test_a_normal_truncated_anywhere_is_scipys(low, width):
+    at = truncated(likelihood("gaussian", "identity", np.zeros(300), size=4), lb=low, ub=low + width)
+    theirs, y = stats.truncnorm(low, low + width), at.simulate(np.random.default_rng(0))
+    assert log_density(at, y) == pytest.approx(theirs.logpdf(y), abs=1e-6)
+    assert at.mean()[0] == pytest.approx(theirs.mean(), abs=1e-5)
+    assert stats.kstest(y, theirs.cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize(("mean", "lb"), [(1e-4, 1), (2, 200), (1e5, 99_000), (1e5, 105_000)])
+def test_a_count_truncated_anywhere_has_its_moments(mean, lb):
+    at, counts = truncated(likelihood("poisson", "log", np.full(500, np.log(mean))), lb=lb), np.arange(lb, lb + 9000)
+    theirs = stats.rv_discrete(values=(counts - lb, special.softmax(stats.poisson.logpmf(counts, mean))))
+    assert (at.mean()[0] - lb, at.variance()[0]) == pytest.approx(theirs.stats(), rel=2e-3)
+    assert at.simulate(np.random.default_rng(0)).mean() - lb == pytest.approx(theirs.mean(), abs=theirs.std() / 5)
+
+
+@pytest.mark.parametrize("family", ["skew_normal", "exgaussian", "asym_laplace"])
+@pytest.mark.parametrize("y", [-40.0, -1.0, 0.3, 2.0, 40.0])
+def test_skewed_tails_keep_their_digits(family, y):
+    at, sign = likelihood(family, "identity", np.zeros(1)), np.sign(y)
+    here = log_density(at, y)[0]
+    beyond = integrate.quad(lambda t: np.exp(log_density(at, y + sign * np.exp(t))[0] - here + t), -30, 5, limit=99)[0]
+    assert at.log_tail(np.array([y]), y > 0) == pytest.approx([here + np.log(beyond)], abs=1e-6)
+
+
+@pytest.mark.parametrize("trials", [150, 20_000])
+def test_beta_binomial_tails_of_many_trials(trials):
+    at = likelihood("beta_binomial", "logit", np.full(4, -2.0))
+    at, y = (
+        replace(at, rows=replace(at.rows, trials=np.full(4, float(trials)))),
+        np.array([0.02, 0.1, 0.5, 0.98]) * trials,
+    )
+    masses = stats.betabinom.pmf(np.arange(trials + 1), trials, 6 * at.mu[0], 6 - 6 * at.mu[0])
+    assert np.exp(at.log_tail(y, True)) == pytest.approx([masses[round(k) + 1 :].sum() for k in y], rel=1e-3)
+
+
+def test_an_interval_far_in_either_tail_keeps_its_digits():
+    at = likelihood("gaussian", "identity", np.zeros(2), size=4)
+    rows = replace(at.rows, y=np.array([50, -50.01]), censoring=np.full(2, 2), given={"y2": np.array([50.01, -50])})
+    exact = stats.norm.logsf(50) + np.log(-np.expm1(stats.norm.logsf(50.01) - stats.norm.logsf(50)))
+    assert replace(at, rows=rows).pointwise() == pytest.approx([exact, exact])
+
+
+def test_exposure_scales_a_count_and_errors_add_to_sigma():
+    counts = truncated(likelihood("negbinomial", "identity", np.array([1.5])), rate=3.0)
+    assert log_density(counts, 4.0) == pytest.approx([stats.nbinom.logpmf(4, 6, 2 / 3.5)])
+    noisy = truncated(likelihood("gaussian", "identity", np.zeros(1), size=12), se_sigma=4.0)
+    assert log_density(noisy, 1.0) == pytest.approx([stats.norm.logpdf(1, 0, 5)])
+
+
+def test_ordinal_steps_are_the_ratios_that_name_them():
+    def shares(family):
+        return FAMILIES[family].probabilities(likelihood(family, "cloglog", np.array([0.4]), size=3))[0]
+
+    past, cdf = 0.4 - np.array([-1, 0.2, 1]), stats.gumbel_l.cdf
+    stop, go_on, adjacent = map(shares, ("sratio", "cratio", "acat"))
+    assert (stop / np.cumsum(stop[::-1])[::-1])[:-1] == pytest.approx(cdf(-past))
+    assert 1 - (go_on / np.cumsum(go_on[::-1])[::-1])[:-1] == pytest.approx(cdf(past))
+    assert adjacent[1:] / (adjacent[1:] + adjacent[:-1]) == pytest.approx(cdf(past))
+
+
+def test_the_ends_of_a_proportion():
+    ordered, both = (likelihood(name, "logit", np.ones(1)) for name in ("ordered_beta", "zero_one_inflated_beta"))
+    assert (ordered.probability(0), ordered.probability(1)) == pytest.approx(special.expit([-0.7, 0.7 - np.exp(0.3)]))
+    assert (both.probability(0), both.probability(1)) == pytest.approx((0.21, 0.09))
+
+
+def test_the_cauchit_keeps_its_digits():
+    at = likelihood("bernoulli", "cauchit", eta := np.array([-1e12, -3, 0, 50]))
+    assert at.pointwise() == pytest.approx(stats.cauchy.logcdf(eta), rel=1e-10)

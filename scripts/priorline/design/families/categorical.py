@@ -1,7 +1,5 @@
 """Each category but the first has a linear predictor: its log odds against the first."""
 
-
-
 from priorline.algebra.vectors import Vector
 from priorline.design.categories import by_odds
 from priorline.design.likelihood import Likelihood

@@ -27,6 +27,24 @@ FAMILY_SYNONYMS = {
     "ordinal": "cumulative",
     "quasipoisson": "negbinomial",
     "nbinom2": "negbinomial",
+    "quasibinomial": "beta_binomial",
+    "ordbeta": "ordered_beta",
+    "quantile": "asym_laplace",
+}
+# Those of brms that priorline lacks, each with the nearest way to go on.
+ABSENT_FAMILIES = {
+    "com_poisson": "For counts that vary more than a Poisson's, use `negbinomial`.",
+    "discrete_weibull": "For counts, use `negbinomial`; for times known to whole units, `weibull` with cens().",
+    "negbinomial2": "`negbinomial` is the same model, with shape = 1 / sigma.",
+    "frechet": "For amounts with a long right tail, use `lognormal`.",
+    "gen_extreme_value": "For a skewed response, use `skew_normal` or `exgaussian`.",
+    "inverse.gaussian": "For amounts and times, use `gamma` or `lognormal`.",
+    "wiener": "For the times alone, use `shifted_lognormal`.",
+    "multinomial": "Give each category's count a row, and use `categorical` with weights().",
+    "hurdle_cumulative": "Model the zeros with `bernoulli`, and the other rows with `cumulative`.",
+    "xbeta": "For proportions that reach 0 or 1, use `ordered_beta`.",
+    **dict.fromkeys(["dirichlet", "dirichlet_multinomial", "logistic_normal"], "For one share, use `beta`."),
+    **dict.fromkeys(["von_mises", "mixture", "custom_family", "zero_inflated_asym_laplace"], ""),
 }
 
 
@@ -63,6 +81,9 @@ class Analysis(Program, frozen=True):
             raise UserError("`version` must be a whole ID of 12 characters, as `priorline history` lists them.")
         if self.family and self.family not in family_names():
             word, _, rest = self.family.casefold().partition("(")
+            if word in ABSENT_FAMILIES:
+                ways = f"{ABSENT_FAMILIES[word]} Any model can be run as a `stan` program.".strip()
+                raise UserError(f"priorline does not have brms's family {word}. {ways}")
             nearest = suggest(FAMILY_SYNONYMS.get(word, word), family_names())
             link = " A link has its own key, `link`." if rest.strip(") ") else ""
             raise UserError(f'no family is called "{self.family}". {nearest}{link}')
