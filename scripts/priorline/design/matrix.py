@@ -113,7 +113,7 @@ def build_response(text: str, table: Table, family: Family, link: str | None, sc
     rows = _rows(recipe, frame, parts.response_terms, groups, response=True)
     check_informative(parts, rows, family)
     for predictor in recipe.predictors:
-        check_identified(predictor, rows)
+        check_identified(predictor, rows, response.mean)
     return Design(recipe, rows, _frame(table, recipe, variables), _audit(table, recipe, frame, rows))
 
 

@@ -111,9 +111,10 @@ def learn_predictors(
     return predictors
 
 
-def check_identified(predictor: Predictor, rows: Rows) -> None:
-    """Among the columns that no penalty holds apart."""
-    summed = [term for term in predictor.terms if not term.apart()]
+def check_identified(predictor: Predictor, rows: Rows, mean: Predictor | None = None) -> None:
+    """Among the columns that no penalty holds apart. A threshold's own slopes add to those of the `mean`."""
+    shared = mean.terms if mean and any(term.PER_THRESHOLD for term in predictor.terms) else []
+    summed = [term for term in (*shared, *predictor.terms) if not term.apart()]
     free = [(t.start + i, name) for t in summed for i, name in enumerate(t.columns[: len(t.columns) - t.penalised])]
     x = rows.x if len(free) == rows.x.shape[1] else rows.x[:, [place for place, _ in free]]
     where = "" if predictor.is_mean else f"in the formula of {predictor.parameter}, "

@@ -251,7 +251,9 @@ def test_ordinal_steps_are_the_ratios_that_name_them():
 
 def test_the_ends_of_a_proportion():
     ordered, both = (likelihood(name, "logit", np.ones(1)) for name in ("ordered_beta", "zero_one_inflated_beta"))
-    assert (ordered.probability(0), ordered.probability(1)) == pytest.approx(special.expit([-0.7, 0.7 - np.exp(0.3)]))
+    assert np.r_[ordered.probability(0), ordered.probability(1)] == pytest.approx(
+        special.expit([-0.7, 0.7 - np.exp(0.3)])
+    )
     assert (both.probability(0), both.probability(1)) == pytest.approx((0.21, 0.09))
 
 

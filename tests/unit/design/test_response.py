@@ -90,11 +90,25 @@ def test_weights_and_standard_errors():
         ("n | weights(0)", "gaussian", "every weight"),
         ("n | weight(k)", "gaussian", 'Did you mean "weights"'),
         ("n | se(k)", "gaussian", "0 in row 2"),
-        ("k | se(n, sigma = TRUE)", "gaussian", "sigma = TRUE"),
+        ("k | se(n, sigma = k)", "gaussian", "TRUE or FALSE"),
+        ("k | se(n, sigma = TRUE)", "poisson", r"^se\(\) does not go with"),
+        ("k | rate(k)", "poisson", "exposure k must be above zero"),
+        ("k/7", "beta", "ordered_beta"),
+        ("k/2", "lognormal", "hurdle_lognormal"),
+        ("k/7", "zero_inflated_beta", "below 1, but is 1 in row 4. .* `family: ordered_beta`"),
+        ("10 * n", "ordered_beta", "percentages"),
+        ("sign(k)", "ordered_beta", "bernoulli"),
         ("n | cens(lived)", "gaussian", '"yes" in row 2'),
-        ("n | cens(side, k)", "gaussian", "interval"),
+        ("n | cens(2, k)", "gaussian", "upper end k must be above n, but is 0 in row 2"),
+        ("Surv(n, k, type = 'interval2')", "gaussian", "must be above n"),
+        ("Surv(k, Inf, type = 'interval2')", "weibull", "leave out some"),
+        ("Surv(k, n, type = 'interval')", "gaussian", "write Surv"),
         ("n | cens(2*sign(k))", "gaussian", "interval"),
-        ("n | trunc(lb = 0)", "gaussian", "truncated"),
+        ("n | trunc(lb = 4)", "gaussian", "at least 4, but is 3 in row 3"),
+        ("n | trunc(ub = 9) + cens(n == 9)", "gaussian", "at most 9, but is 9 in row 4"),
+        ("n | trunc(5, k)", "gaussian", "k must be above 5"),
+        ("n | trunc()", "gaussian", "give a bound"),
+        ("n | trunc(lb = NA)", "gaussian", "-Inf for none"),
         ("'k'", "gaussian", "is a constant"),
     ],
 )
@@ -133,3 +147,46 @@ def test_the_audit_counts_each_kind_of_censoring():
 def test_a_status_that_surv_cannot_read_is_refused(status, cause):
     with pytest.raises(UserError, match=cause):
         design(f"Surv(n, {status})", "weibull")
+
+
+def test_interval2_is_read_as_r_reads_it():
+    """A missing end is open, equal ends are an event, and a row with neither is dropped. No time lies below zero."""
+    times = pd.DataFrame({"a": [np.nan, 2, 3, 4, np.nan, 0, 6], "b": [1, 2, 5, np.nan, np.nan, 7, np.inf]})
+    fitted = build_design("Surv(a, b, type = 'interval2') ~ 1", from_frame(times), FAMILIES["weibull"])
+    low, high = fitted.rows.interval()
+    assert (low.tolist(), high.tolist()) == ([-np.inf, 2, 3, 4, -np.inf, 6], [1, 2, 5, np.inf, 7, np.inf])
+    assert fitted.audit.rows_dropped == 1 and fitted.audit.censoring["interval-censored"] == 1
+
+
+def test_only_intervals_need_an_upper_end():
+    rows = design("n | cens(2 * (k > 5), ifelse(k > 5, 11, NA))", "gaussian").rows
+    assert rows.interval()[1].tolist() == [4, 3, 11, 5]
+
+
+def test_late_entry_is_truncation():
+    rows = design("Surv(k/2, n, k > 0)", "weibull").rows
+    assert rows.given["lb"].tolist() == [0, 1.5, 3.5, 1.5] and rows.censoring.tolist() == [1, 0, 0, 0]
+
+
+def test_each_category_but_the_first_has_a_predictor():
+    fitted = build_design("bf(side ~ n + (1 | lived), muright ~ k)", from_frame(TABLE), FAMILIES["categorical"])
+    names = [name for term in fitted.recipe.terms for name in term.coefficients]
+    assert names == ["b_munone_Intercept", "b_munone_n", "b_muright_Intercept", "b_muright_k"]
+    assert fitted.recipe.groupings[0].coefficients == ["munone_Intercept"]
+    assert (apply_recipe(fitted.recipe, from_frame(TABLE)).x == fitted.rows.x).all()
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "message"),
+    [
+        ("grade ~ cs(n)", "cumulative", "sratio, cratio, acat"),
+        ("grade ~ n + cs(n)", "acat", r"cs\(n\)"),
+        ("grade ~ cs(1)", "acat", "plain terms"),
+        ("bf(grade ~ 1, disc ~ cs(n))", "sratio", "main formula"),
+        ("bf(side ~ n, muleft ~ k)", "categorical", "after the first"),
+        ("bf(n ~ 1, ndt = 3)", "shifted_lognormal", "below the least response, 3"),
+    ],
+)
+def test_errors_in_other_parameters(formula, family, message):
+    with pytest.raises(UserError, match=message):
+        build_design(formula, from_frame(TABLE), FAMILIES[family])
