@@ -99,6 +99,10 @@ CASES = [
     ("gaussian", None, "y ~ x + (x + s | g) + (x || h)", {}),
     ("poisson", None, "y ~ x + (I(x + 50) + s | g)", {"cor": "lkj(3)", "sd": "gamma(2, 3)"}),  # Sampled centred.
     ("poisson", None, "y ~ 0 + (1 | g/h)", {}),
+    ("gaussian", None, "y ~ x + s(s, k = 5) + (1 | g)", {}),
+    ("gaussian", None, 'bf(y ~ gp(s, k = 4, cov = "matern32"), sigma ~ s(h, bs = "cr", k = 3))', {}),
+    ("poisson", None, "y ~ x + o + s(s, k = 4)", {"b": "horseshoe(3)", "b_o": "normal(0, 1)"}),
+    ("gaussian", None, "y ~ x + s + o", {"b": "R2D2(0.3, 4, c(1, 2, 0.5))"}),
     ("gaussian", None, "bf(y ~ x + (x | p | g), sigma ~ s + (1 | p | g) + (1 | h))", {}),
 ]
 

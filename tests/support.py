@@ -30,8 +30,8 @@ needs_survey = pytest.mark.skipif(not SURVEY.exists(), reason="the survey states
 
 
 def make_model(formula, frame, family="gaussian", link=None, priors=None):
-    design = build_design(formula, from_frame(frame), FAMILIES[family], link)
     parsed = {key: parse_prior(text) for key, text in (priors or {}).items()}
+    design = build_design(formula, from_frame(frame), FAMILIES[family], link, parsed)
     return build_model(design.recipe, design.rows, parsed)
 
 

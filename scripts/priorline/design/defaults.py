@@ -28,6 +28,7 @@ class Setting:
     scale: float  # and how far it may spread.
     given: frozenset[str]  # The keys under `priors:`.
     intercept: Prior | None = None  # A default that the family asks for.
+    shrunk: bool = False  # The slopes have a shrinking prior, so their columns need not be independent.
 
     def keys(self, name: str, kind: str) -> tuple[str, ...]:
         """A bare class covers means, and no other parameter's predictor."""

@@ -1,5 +1,6 @@
 """From a formula and a table to the arrays of a model, and from new data to the same arrays."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,10 +23,12 @@ from priorline.design.predictors import Frame, check_identified, learn_predictor
 from priorline.design.recipe import Recipe, Response
 from priorline.design.response import check_informative, read_outcome, response_levels
 from priorline.design.rows import Rows
+from priorline.design.shrinkage import is_shrunk
 from priorline.design.support import Support
 from priorline.design.tables.dataset import Table, check_known
 from priorline.design.variables import Scope, Variables, evaluate_variables, factor_levels
 from priorline.errors import UserError, listing
+from priorline.plan.schema.prior import Prior
 
 KNOWN = ("trials", "se", "se_sigma", "rate", "trunc")  # The response terms that a prediction needs.
 CENSORED = {0: "observed", 1: "right-censored", -1: "left-censored", 2: "interval-censored"}
@@ -39,14 +42,19 @@ class Design:
     audit: Audit
 
 
-def build_design(formula: str, table: Table, family: Family, link: str | None = None) -> Design:
-    """Raises UserError for any fault in the formula, or in the data as the formula reads them."""
+def build_design(
+    formula: str, table: Table, family: Family, link: str | None = None, priors: Mapping[str, Prior] | None = None
+) -> Design:
+    """Raises UserError for any fault in the formula, or in the data as the formula reads them.
+
+    The `priors` matter only where they shrink slopes, whose columns may then be aliased or outnumber the rows.
+    """
     text = expand_dot(formula, list(table.names))
     if not is_joint(text):
-        return build_response(text, table, family, link)
+        return build_response(text, table, family, link, priors or {})
     from priorline.design.joint.building import build_joint
 
-    return build_joint(text, table, family, link)
+    return build_joint(text, table, family, link, priors or {})
 
 
 def read_variables(parts: Formula, table: Table, scope: Scope | None) -> tuple[Columns, Variables, dict]:
@@ -61,7 +69,9 @@ def read_variables(parts: Formula, table: Table, scope: Scope | None) -> tuple[C
     return columns, variables, constants
 
 
-def build_response(text: str, table: Table, family: Family, link: str | None, scope: Scope | None = None) -> Design:
+def build_response(
+    text: str, table: Table, family: Family, link: str | None, priors: Mapping[str, Prior], scope: Scope | None = None
+) -> Design:
     parts, support, key = read_formula(text), family.support, scope.key if scope else ""
     _check_terms(parts, table, support)
     _check_family(parts, family, link)
@@ -84,7 +94,7 @@ def build_response(text: str, table: Table, family: Family, link: str | None, sc
     response = Response(
         name=parts.response.text,
         family_name=family.name,
-        predictors=learn_predictors(frame, columns, family, link or family.links[0], thresholds, key),
+        predictors=learn_predictors(frame, columns, family, link or family.links[0], thresholds, key, priors),
         key=key,
         fixed=defaults | parts.fixed,
         levels=labels,
@@ -113,7 +123,8 @@ def build_response(text: str, table: Table, family: Family, link: str | None, sc
     rows = _rows(recipe, frame, parts.response_terms, groups, response=True)
     check_informative(parts, rows, family)
     for predictor in recipe.predictors:
-        check_identified(predictor, rows, response.mean)
+        if not is_shrunk(predictor.prefix, predictor.is_mean, priors):
+            check_identified(predictor, rows, response.mean)
     return Design(recipe, rows, _frame(table, recipe, variables), _audit(table, recipe, frame, rows))
 
 

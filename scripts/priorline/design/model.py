@@ -1,7 +1,7 @@
 """A model: a recipe, its rows, and a prior for every parameter. It is all that sampling needs."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from priorline.algebra.vectors import Vector
+from priorline.algebra.vectors import Vector, assemble
 from priorline.design.family import Family
 from priorline.design.joint.density import JointLikelihood
 from priorline.design.joint.views import view_parameters, view_recipe, view_rows
@@ -18,7 +18,8 @@ from priorline.design.links import Link
 from priorline.design.parameters import Named, Parameter, Role
 from priorline.design.priors import resolve_priors
 from priorline.design.recipe import Recipe, Response
-from priorline.design.rows import Floats, Rows
+from priorline.design.rows import Floats, Ints, Rows
+from priorline.design.shrinkage import Shrinkage, gather_shrinkages
 from priorline.plan.schema.prior import Prior
 from priorline.store.files import atomic
 
@@ -28,6 +29,7 @@ class Specification(msgspec.Struct, frozen=True):
 
     recipe: Recipe
     parameters: list[Parameter]
+    shrinkages: list[Shrinkage] = []
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,28 @@ class Model:
     def coefficients(self) -> list[str]:
         """The name of each column's coefficient."""
         return [name for term in self.recipe.terms for name in term.coefficients]
+
+    @cached_property
+    def local_scales(self) -> list[Parameter]:
+        """One for each shrunken coefficient. They are too many to list among the parameters."""
+        return [parameter for shrinkage in self.specification.shrinkages for parameter in shrinkage.local()]
+
+    @cached_property
+    def penalties(self) -> list[tuple[list[int], Callable[[Named], Vector]]]:
+        """Columns whose coefficients are normal around zero, and what gives their sds."""
+        terms = [term for term in self.recipe.terms if term.penalised]
+        own = [(list(range(term.places.stop - term.penalised, term.places.stop)), term.scales) for term in terms]
+        return own + [(shrinkage.columns, shrinkage.scales) for shrinkage in self.specification.shrinkages]
+
+    @cached_property
+    def penalised(self) -> Ints:
+        """All those columns, in order."""
+        return np.sort(np.array([column for columns, _ in self.penalties for column in columns], int))
+
+    def scales(self, values: Named) -> Vector:
+        """The prior sd of each one's coefficient."""
+        parts = [(np.searchsorted(self.penalised, columns), scales(values)) for columns, scales in self.penalties]
+        return assemble(len(self.penalised), parts)
 
     def likelihood(self, etas: Mapping[str, Vector], values: Named, rows: Rows) -> Likelihood:
         """Given each linear predictor, by its prefix, and the values of what has none."""
@@ -125,7 +149,7 @@ def load_model(path: Path) -> Model:
 
 
 def build_model(recipe: Recipe, rows: Rows, priors: dict[str, Prior]) -> Model:
-    parameters = resolve_priors(priors, recipe, rows)
+    parameters, shrinkages = gather_shrinkages(resolve_priors(priors, recipe, rows), recipe, len(rows))
     centre = np.zeros(rows.x.shape[1])
     for predictor in recipe.predictors:
         linear, counts = predictor.linear, rows.of(predictor.key).weights
@@ -136,4 +160,4 @@ def build_model(recipe: Recipe, rows: Rows, priors: dict[str, Prior]) -> Model:
             means = np.average(rows.x[:, linear.places], axis=0, weights=None if (weights == 1).all() else weights)
             means[list(predictor.imputed) * as_brms] = 0
             centre[linear.places] = np.r_[0, means[1:]]
-    return Model(Specification(recipe, parameters), rows, centre)
+    return Model(Specification(recipe, parameters, shrinkages), rows, centre)

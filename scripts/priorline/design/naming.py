@@ -15,7 +15,7 @@ from priorline.store.draws import Variable
 class Values:
     """A model's parameters as they meet their priors. Each array starts with chains × draws."""
 
-    scalars: Named  # Each parameter but the correlations, and each penalised coefficient.
+    scalars: Named  # Each parameter but the correlations, each penalised coefficient and each local scale.
     correlations: list[Floats]  # For each of Recipe.correlated, its whole matrix.
     effects: list[Floats]  # For each grouping, levels × coefficients.
     imputed: dict[str, Floats] = field(default_factory=dict)  # By response, in the order of `imputed_rows`.
@@ -71,7 +71,10 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
     groupings, shifts = model.recipe.groupings, intercept_shifts(model, values.scalars)
     coefficients = scalars([p.name for p in model.parameters("intercept", "threshold", "coefficient")])
     reported = {shifts.get(n, (n,))[0]: v + shifts[n][1] if n in shifts else v for n, v in coefficients.items()}
-    penalised = [name for name in model.coefficients if name and name not in reported]
+    reported |= scalars([name for name in model.coefficients if name and name not in reported])
+    order = {name: column for column, name in enumerate(model.coefficients)}
+    slopes = sorted((name for name in reported if name.startswith("b_")), key=lambda name: order.get(name, -1))
+    basis = {name: draws for name, draws in reported.items() if not name.startswith("b_")}
     correlations = {
         name: matrices[..., i, j]
         for grouping, matrices in zip(model.recipe.correlated, values.correlations, strict=True)
@@ -79,7 +82,7 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
     }
     rescor = {name: correlations.pop(name) for name in list(correlations) if name.startswith("rescor")}
     variables = (
-        vector("b", "coefficient", reported | scalars([name for name in penalised if name.startswith("b_")]))
+        vector("b", "coefficient", {name: reported[name] for name in slopes})
         | vector("sd", "sd_of", scalars([parameter.name for parameter in model.parameters("sd")]))
         | vector("cor", "cor_of", correlations)
         | vector(
@@ -100,4 +103,5 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
             names = [f"{effects_name(grouping, prefix)}[{level},{c}]" for level in grouping.levels for c in columns]
             axes = {f"{variable[2:]}_level": grouping.levels, f"{variable[2:]}_coefficient": columns}
             variables[variable] = Variable(effects[..., places[0] : places[-1] + 1], dict(axes), names)
-    return variables | vector("s", "basis", scalars([name for name in penalised if name[:2] != "b_"]), listed=False)
+    local = scalars([parameter.name for parameter in model.local_scales])
+    return variables | vector("s", "basis", basis, listed=False) | vector("local", "shrunken", local, listed=False)

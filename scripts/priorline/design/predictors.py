@@ -1,5 +1,6 @@
 """From the right sides of a formula to predictors and their columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -8,16 +9,18 @@ import numpy as np
 from msgspec import structs
 
 from priorline.design.aliasing import check_columns
-from priorline.design.coding import Coding, check_size, plan_coding, widest
+from priorline.design.coding import MOST_CELLS, Coding, check_size, plan_coding, widest
 from priorline.design.columns import Columns
 from priorline.design.family import Family
 from priorline.design.formula import Formula
-from priorline.design.language.terms import Term, label
-from priorline.design.recipe import Predictor
+from priorline.design.language.terms import MOST_COLUMNS, Term, label
+from priorline.design.recipe import AnyTerm, Predictor
 from priorline.design.rows import Floats, Rows
+from priorline.design.shrinkage import is_shrunk
 from priorline.design.terms.linear import Linear, Part
 from priorline.design.variables import Variables, coded
 from priorline.errors import UserError
+from priorline.plan.schema.prior import Prior
 
 
 @dataclass(frozen=True)
@@ -67,14 +70,17 @@ class Frame:
 
 
 def learn_predictors(
-    frame: Frame, columns: Columns, family: Family, link: str, thresholds: int, key: str
+    frame: Frame, columns: Columns, family: Family, link: str, thresholds: int, key: str, priors: Mapping[str, Prior]
 ) -> list[Predictor]:
     predictors, start = [], 0
     for parameter, side in frame.formula.sides.items():
         coding, is_mean = frame.codings[0][parameter], parameter in frame.formula.means
-        if coding.width > coding.size:
+        prefix, terms = "_".join(filter(None, ["" if parameter == "mu" else parameter, key])), []
+        if coding.width > coding.size and not is_shrunk(prefix, is_mean, priors):
             counts = f"{coding.width:,} coefficients and only {coding.size:,} complete rows"
-            raise UserError(f"the model has {counts}. {widest([coding])}")
+            raise UserError(
+                f"the model has {counts}. {widest([coding])} Or shrink them, with the prior `b: horseshoe()`."
+            )
         widths = coding.widths()
         firsts = accumulate(widths.values(), initial=int(coding.intercept))
         linear = Linear(
@@ -92,10 +98,10 @@ def learn_predictors(
             for call, kind in side.specials.items()
             for term in kind.learn(call, frame.variables)
         ]
-        prefix, terms = "_".join(filter(None, ["" if parameter == "mu" else parameter, key])), []
         for term, call, variables in sorted(learned, key=lambda entry: bool(entry[0].apart())):
             terms.append(structs.replace(term, prefix=prefix, start=start, call=call, reads=columns.behind(variables)))
             start += len(term.columns)
+        check_terms(terms, start, coding.size)
         predictors.append(
             Predictor(
                 parameter=parameter,
@@ -109,6 +115,16 @@ def learn_predictors(
             )
         )
     return predictors
+
+
+def check_terms(terms: list[AnyTerm], columns: int, rows: int) -> None:
+    """`columns` counts those of all predictors so far."""
+    labels = [term.label for term in terms]
+    if twice := [own for own in labels if own and labels.count(own) > 1]:
+        raise UserError(f"the formula has {twice[0]} twice. Keep one.")
+    if terms[1:] and (columns > MOST_COLUMNS or columns * rows > MOST_CELLS):
+        limits = f"the limits are {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells"
+        raise UserError(f"the terms need {columns:,} columns of {rows:,} rows, and {limits}. Use a lower k.")
 
 
 def check_identified(predictor: Predictor, rows: Rows, mean: Predictor | None = None) -> None:

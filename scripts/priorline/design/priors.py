@@ -21,6 +21,7 @@ from priorline.design.family import ANYWHERE, POSITIVE
 from priorline.design.parameters import Parameter, Slot
 from priorline.design.recipe import Recipe, Response
 from priorline.design.rows import Floats, Grouping, Rows
+from priorline.design.shrinkage import is_shrunk
 from priorline.design.triangular import triangular_factor
 from priorline.errors import UserError, suggest
 from priorline.plan.schema.prior import Prior
@@ -33,6 +34,7 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
     slots: list[Slot] = []
     for response in recipe.responses:
         settings |= predictor_settings(response, seen := rows.observed(response.key), frozenset(given))
+        settings = {prefix: replace(s, shrunk=is_shrunk(prefix, s.is_mean, given)) for prefix, s in settings.items()}
         own = [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
         own += auxiliary_slots(response, rows, response_unit(response, seen, settings[response.mean.prefix].scale))
         slots += [replace(slot, response=response.key) for slot in own if slot.name not in response.shared or not slots]

@@ -70,19 +70,21 @@ class Unknowns:
     hypers: Vector
     coefficients: Vector
     effects: list[Vector]  # For each block.
+    local: Vector  # The local scales of shrinking priors.
 
     def by_chain(self, chains: int) -> "Unknowns":
         """Pooled draws as chains × draws."""
-        hypers, coefficients, *effects = (
+        local, hypers, coefficients, *effects = (
             part.reshape(chains, len(part) // chains, part.shape[1])
-            for part in (self.hypers, self.coefficients, *self.effects)
+            for part in (self.local, self.hypers, self.coefficients, *self.effects)
         )
-        return Unknowns(hypers, coefficients, effects)
+        return Unknowns(hypers, coefficients, effects, local)
 
 
 @dataclass(frozen=True)
 class Layout:
     model: Model
+    held: Floats | None = None  # The local scales in the search, which leaves them alone. By default, their starts.
 
     @cached_property
     def prefixes(self) -> list[str]:
@@ -159,6 +161,14 @@ class Layout:
         return self.imputation.scaled(Scalars.of(self.hyperparameters))
 
     @cached_property
+    def local(self) -> Scalars:
+        return Scalars.of(self.model.local_scales)
+
+    @cached_property
+    def usual_local(self) -> Floats:
+        return np.array([p.starts[0] for p in self.model.local_scales], float) if self.held is None else self.held
+
+    @cached_property
     def slopes(self) -> list[Parameter]:
         """The parameters that multiply a column, in the columns' order."""
         parameters = [
@@ -182,8 +192,7 @@ class Layout:
     @cached_property
     def penalised(self) -> np.ndarray:
         """Their places in Rows.x."""
-        taken = [parameter.column for parameter in (*self.slopes, *self.imputation.slopes)]
-        return np.setdiff1d(np.arange(self.model.rows.x.shape[1]), taken)
+        return self.model.penalised
 
     def dense_pieces(self, columns: np.ndarray) -> list[Piece]:
         pieces = []
@@ -209,8 +218,7 @@ class Layout:
         return [Block(1, len(self.penalised), self.dense_pieces(self.penalised), self.penalties), *blocks]
 
     def penalties(self, values: Named) -> Triangle:
-        terms = [term for term in self.model.recipe.terms if term.penalised]
-        return {(0, 0): concatenate([term.scales(values) * np.ones(term.penalised) for term in terms])}
+        return {(0, 0): self.model.scales(values)}
 
     def group_block(self, g: int, grouping: Grouping) -> Block:
         levels, pieces = len(grouping.levels), []
@@ -246,9 +254,9 @@ class Layout:
         names = self.hypers.names + self.model.response.mean.linear.intercepts * bool(self.thresholds)
         names += self.simplexes.names
         names += list(correlated_pairs(residuals) if (residuals := self.model.recipe.residuals) else ())
-        return {name: place for place, name in enumerate(names)}
+        return {name: place for place, name in enumerate(names + self.local.names)}
 
-    def named(self, hypers: Vector) -> Named:
+    def named(self, hypers: Vector, local: Vector = None) -> Named:
         """All that roots and likelihoods read besides the linear predictors."""
         derived = [self.cuts(hypers)] if self.thresholds else []
         if self.simplexes.names:
@@ -257,6 +265,8 @@ class Layout:
             root = self.correlation_root(residuals, Named(hypers, self.places))
             pairs = correlated_pairs(residuals).values()
             derived += [sum(root[i, k] * root[j, k] for k in range(i + 1)) for i, j in pairs]
+        if len(self.local):
+            derived.append(self.usual_local if local is None else local)
         return Named(concatenate([hypers, *derived]) if derived else hypers, self.places)
 
     @cached_property
@@ -299,9 +309,12 @@ class Layout:
 
     def unpack(self, drawn: Unknowns) -> Values:
         """Draws of the unknowns, chains × draws × each, as the model names them."""
-        named, shape = self.named(drawn.hypers), drawn.coefficients.shape[:-1]
+        named, shape = self.named(drawn.hypers, drawn.local), drawn.coefficients.shape[:-1]
         names, parts = [*self.hypers.names, *self.coefficients.names], [drawn.hypers, drawn.coefficients]
-        names, parts = names + self.simplexes.names, [*parts, named[self.simplexes.names]]
+        names, parts = (
+            names + self.simplexes.names + self.local.names,
+            [*parts, named[self.simplexes.names], drawn.local],
+        )
         if self.thresholds:
             names += [parameter.name for parameter in self.thresholds]
             parts.append(self.cuts(drawn.hypers) - drawn.coefficients[..., :1])

@@ -15,7 +15,7 @@ from priorline.engine.layout import Layout
 from priorline.engine.nuts import Settings, run_nuts
 from priorline.engine.reduction import reduce_model
 from priorline.engine.target import Target, find_target
-from priorline.engine.tuning import attributes, full_adaptation, short_adaptation
+from priorline.engine.tuning import attributes, full_adaptation, metric_adaptation, short_adaptation
 from priorline.plan.digests import code_digest, digest, stan_digest
 from priorline.plan.paths import PROGRAM
 from priorline.plan.schema.sampler import Sampler
@@ -42,7 +42,8 @@ def fit_identity(model: Model, sampler: Sampler, seed: int) -> dict[str, Any]:
         "fixed values": response.fixed,
         **({"responses": digest(model.recipe.responses)} if model.recipe.parts else {}),
         "terms": digest([term for term in model.recipe.terms if term.call]),
-        "priors": {parameter.name: parameter.prior.spelt() for parameter in model.parameters()},
+        "priors": {parameter.name: parameter.prior.spelt() for parameter in model.parameters()}
+        | {shrinkage.name("b"): shrinkage.prior.spelt() for shrinkage in model.specification.shrinkages},
         "stan": stan_digest(PROGRAM),
         "sampler": sampler,
         "seed": seed,
@@ -72,7 +73,8 @@ def fit_model(model: Model, sampler: Sampler, seed: int, threads: int = 1) -> Dr
     reason = None if target.modes[0].peaked else "the search found no clear mode"
     if not reason:
         normal = len(target.maps) == 1 and target.maps[0].nearly_normal
-        draws = attempt(short_adaptation(sampler, tape.cost, target.size, normal), None)
+        short = short_adaptation(sampler, tape.cost, target.size, normal)
+        draws = attempt(metric_adaptation(sampler, tape.cost) if model.local_scales else short, None)
         # A run too short to pass the diagnostics would fail them after any warm-up.
         if draws.statistics["lp"].size < 2 * MIN_ESS or not (found := faults(draws)):
             return draws

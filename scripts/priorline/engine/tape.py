@@ -133,7 +133,7 @@ class Tape:
             self.cost += x.size * (2 if x.operation.endswith("tail") else 0.3)
         else:
             self.cost += 0.0003 * matrix.size * (len(matrix) if x.operation == "normal_draw" else 1)
-            if matrix is self.largest:
+            if x.operation == "product" and matrix is self.largest:
                 return self.step("product_largest", *read)
             self.step(x.operation, *read, self.keep(self.matrices, matrix))
         return None

@@ -21,6 +21,7 @@ from priorline.algebra.vectors import Vector, concatenate, product, softplus, to
 from priorline.design.rows import Floats
 from priorline.engine.geometry.climbing import Mode
 from priorline.engine.geometry.laplace import Laplace
+from priorline.engine.geometry.local import with_local_scales
 from priorline.engine.geometry.modes import find_modes
 from priorline.engine.geometry.whitening import Image, Whitening, whiten
 from priorline.engine.layout import Layout, Matrix, Unknowns
@@ -96,19 +97,27 @@ class Target:
         """One draw of the unknowns for each of z. Integrated effects come from their exact conditional distribution."""
         layout = self.layout
         chosen = (rng.random((len(z), 1)) > np.cumsum(chances[:, :-1], axis=1)).sum(axis=1)
-        sizes = [len(layout.hypers), len(layout.coefficients), *(block.size for block in layout.blocks)]
+        sizes = [
+            len(layout.local),
+            len(layout.hypers),
+            len(layout.coefficients),
+            *(block.size for block in layout.blocks),
+        ]
         drawn = [np.empty((len(z), size)) for size in sizes]
         for k, whitening in enumerate(self.maps):
             own = np.flatnonzero(chosen == k)
             for at in self.blocks(own, sum(sizes) + self.joined_cells) if len(own) else ():
                 found = whitening(np.hstack([z[at], rng.standard_normal((len(at), whitening.integrated))])).unknowns
-                for whole, part in zip(drawn, [found.hypers, found.coefficients, *found.effects], strict=True):
+                for whole, part in zip(
+                    drawn, [found.local, found.hypers, found.coefficients, *found.effects], strict=True
+                ):
                     whole[at] = part
-        return Unknowns(drawn[0], drawn[1], drawn[2:])
+        return Unknowns(drawn[1], drawn[2], drawn[3:], drawn[0])
 
 
 @np.errstate(all="ignore")
 def find_target(layout: Layout) -> Target:
+    layout = with_local_scales(layout)
     laplace = Laplace(rounded(layout))
     modes = find_modes(laplace)
     return Target(layout, modes, [whiten(laplace, mode) for mode in modes])
@@ -123,7 +132,7 @@ def rounded(layout: Layout) -> Layout:
     width = {"rounding": ROUNDING * min(1, np.sqrt(unknowns / model.rows.weights.sum()))}
     responses = [structs.replace(r, fixed=r.fixed | width) if r.family.kinked else r for r in model.recipe.responses]
     recipe = structs.replace(model.recipe, responses=responses)
-    return Layout(replace(model, specification=structs.replace(model.specification, recipe=recipe)))
+    return replace(layout, model=replace(model, specification=structs.replace(model.specification, recipe=recipe)))
 
 
 def border(a: Mode, b: Mode) -> tuple[Floats, float]:

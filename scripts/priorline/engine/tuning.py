@@ -17,6 +17,11 @@ def short_adaptation(sampler: Sampler, cost: float, size: int, nearly_normal: bo
     return with_user(sampler, metric="unit_e", warmup=75, adapt_delta=0.7, max_treedepth=depth, thin=thin)
 
 
+def metric_adaptation(sampler: Sampler, cost: float) -> Settings:
+    """For local scales, whose spreads the search does not find."""
+    return with_user(sampler, warmup=300, adapt_delta=0.9, thin=2 if cost < 15 else 1)
+
+
 def full_adaptation(sampler: Sampler, cost: float) -> Settings:
     return with_user(sampler, adapt_delta=0.95, thin=3 if cost < 50 else 1)
 

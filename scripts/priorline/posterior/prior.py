@@ -31,6 +31,7 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
 
     ordered = [] if any(r.family.stepwise for r in model.recipe.responses) else model.parameters("threshold")
     independent = [p for p in model.parameters() if p.role not in ("cor", "simplex") and p not in ordered]
+    independent += model.local_scales
     thresholds = draw_thresholds(ordered, count, rng)
     names = [parameter.name for parameter in (*ordered, *independent)]
     drawn = np.column_stack([thresholds, *(TruncatedPrior(parameter).draw(count, rng) for parameter in independent)])
@@ -40,10 +41,10 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
             names + [s.name for s in shares],
             np.hstack([drawn, rng.dirichlet(shares[0].prior.arguments, count)]),
         )
-    for term in (term for term in model.recipe.terms if term.penalised):
-        scales = term.scales(Named.of(names, drawn))
-        names = names + term.coefficients[-term.penalised :]
-        drawn = np.hstack([drawn, scales * rng.standard_normal((count, term.penalised))])
+    if model.penalties:
+        scales = model.scales(Named.of(names, drawn))
+        names = names + [model.coefficients[column] for column in model.penalised]
+        drawn = np.hstack([drawn, scales * rng.standard_normal(scales.shape)])
     scalars = Named.of(names, drawn[None])
     lkj = iter(model.parameters("cor"))
     correlations: list[Floats] = []

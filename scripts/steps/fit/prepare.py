@@ -26,7 +26,7 @@ def main(
     priors: dict[str, Prior],
 ) -> None:
     source = load_dataset(path, dataset).watched()
-    design = build_design(formula, source, FAMILIES[family], link)
+    design = build_design(formula, source, FAMILIES[family], link, priors)
     if dropped := announce_dropped(design.audit):
         terminal.warning("%s", dropped)
     if censored := announce_censoring(design.audit):

@@ -24,9 +24,10 @@ def log_posterior(fit):
         sds = fit.values[[f"sd_{grouping.name}__{c}" for c in grouping.coefficients]]
         for s, correlation in enumerate(fit.correlations(grouping)):
             values[s] += stats.multivariate_normal(cov=correlation * np.outer(sds[s], sds[s])).logpdf(effects[s]).sum()
-    for term in (term for term in model.recipe.terms if term.penalised):
-        drawn = fit.values[term.coefficients[-term.penalised :]]
-        values += stats.norm.logpdf(drawn, 0, term.scales(fit.values)).sum(axis=1)
+    for columns, scales in model.penalties:
+        values += stats.norm.logpdf(fit.coefficients[:, columns], 0, scales(fit.values)).sum(axis=1)
+    for local in model.local_scales:
+        values += log_kernel(local, fit[local.name])
     return values
 
 

@@ -1,6 +1,6 @@
 """The design of a joint model: each response is built alone, on rows that suit them all, and then they are joined."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -24,9 +24,10 @@ from priorline.design.rows import Floats
 from priorline.design.tables.dataset import Table
 from priorline.design.variables import Scope, evaluate_variables
 from priorline.errors import UserError, listing
+from priorline.plan.schema.prior import Prior
 
 
-def build_joint(text: str, table: Table, family: Family, link: str | None) -> Design:
+def build_joint(text: str, table: Table, family: Family, link: str | None, priors: Mapping[str, Prior]) -> Design:
     parts, rescor = split_formula(parse(text), family, link)
     columns, names = Columns(table), [part.response for part in parts]
     subsets = [_subset(part, columns) for part in parts]
@@ -48,7 +49,7 @@ def build_joint(text: str, table: Table, family: Family, link: str | None) -> De
     for part, scope in zip(parts, scopes, strict=True):
         scope = replace(scope, rows=scope.rows & kept)
         with _naming(part, parts):
-            design = build_response(part.text, table, part.family, part.link, scope)
+            design = build_response(part.text, table, part.family, part.link, priors, scope)
             design = (
                 _with_gaps(design, part, *(own[scope.rows] for own in cells[part.response])) if part.imputed else design
             )

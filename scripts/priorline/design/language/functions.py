@@ -171,7 +171,10 @@ FUNCTIONS: dict[str, Function] = {
 
 # What people bring from other packages, and the way out.
 REFUSED = {
-    **dict.fromkeys(["s", "t2", "te", "ti", "gp"], "penalised smooths are not supported. Use ns(x, df = 4)."),
+    **dict.fromkeys(
+        ["s", "t2", "gp"], 'a smooth is a term of its own. For a curve in each group, use by or bs = "fs".'
+    ),
+    **dict.fromkeys(["te", "ti"], "write t2() for a tensor product smooth, as in brms."),
     "mo": "mo() must be a population-level term, alone or in an interaction, as in y ~ mo(x) * z.",
     "cs": "category-specific effects are not supported.",
     "me": "write bf(y ~ mi(x)) + bf(x | mi(se) ~ 1), which is the same model.",

@@ -40,10 +40,11 @@ class Linear(Term, frozen=True, kw_only=True):
         if not (self.intercept or setting.is_mean) and x.size:  # The columns must reach the parameter's usual level.
             root = np.sqrt(weights)
             centres = np.linalg.lstsq(x * root[:, None], setting.location * root)[0].round(12) + 0.0
+        spreads = np.ones(len(self.columns)) if setting.shrunk else column_scales(x, weights)
         slopes = [
             Slot(name, "coefficient", setting.keys(name, "b"), weak(centre, setting.scale / spread), column=column)
             for column, (name, centre, spread) in enumerate(
-                zip(self.coefficients, centres, column_scales(x, weights), strict=True), self.start
+                zip(self.coefficients, centres, spreads, strict=True), self.start
             )
         ]
         return self.intercept_slots(setting) + slopes[self.intercept :]

@@ -47,6 +47,12 @@ class Quadratic:
     step: Point
     gain: float
 
+    def variances(self) -> Floats:
+        """Of the penalised coefficients, which are the first stage."""
+        stage = self.stages[0]
+        along = np.linalg.solve(self.factor.T, (stage.responses[0] @ self.to_basis).T)
+        return np.diag(stage.solve(np.eye(along.shape[1]))) + (along**2).sum(axis=0)
+
 
 @dataclass(frozen=True)
 class Integral:

@@ -11,6 +11,7 @@ from priorline.engine.geometry.coefficients import CoefficientMap, coefficient_m
 from priorline.engine.geometry.effects import EffectMap, effect_map
 from priorline.engine.geometry.hypers import HyperMap, hyper_map
 from priorline.engine.geometry.laplace import Integral, Laplace, Point
+from priorline.engine.geometry.local import LocalMap, local_map
 from priorline.engine.layout import Layout, Unknowns
 
 
@@ -26,17 +27,22 @@ class Image:
 
 @dataclass(frozen=True)
 class Whitening:
-    """z holds the hyperparameters' coordinates, then the coefficients', then each block's."""
+    """z holds the hyperparameters' coordinates, then the local scales', the coefficients', then each block's."""
 
     layout: Layout
     hypers: HyperMap
+    local: LocalMap
     coefficients: CoefficientMap
     effects: list[EffectMap]
     nearly_normal: bool
 
     @property
     def sizes(self) -> list[int]:
-        return [len(self.hypers.centre), self.coefficients.size, *(effect.block.size for effect in self.effects)]
+        return [
+            len(self.hypers.centre) + len(self.layout.local),
+            self.coefficients.size,
+            *(effect.block.size for effect in self.effects),
+        ]
 
     @property
     def integrated(self) -> int:
@@ -47,17 +53,18 @@ class Whitening:
         """A z without the integrated coordinates has them at zero."""
         layout, scalars, ends = self.layout, self.hypers.scalars, np.cumsum([0, *self.sizes])
         parts = [z[..., a:b] if b <= length(z) else np.zeros(b - a) for a, b in pairwise(ends)]
-        free_hypers, log_density = self.hypers.free(parts[0])
+        free_hypers, log_density = self.hypers.free(parts[0][..., : len(scalars)])
+        local, local_density = self.local.draw(parts[0][..., len(scalars) :])
         hypers, moved = scalars.bound(free_hypers), free_hypers - self.hypers.centre
-        values = layout.named(hypers)
+        values = layout.named(hypers, local)
         free, effects, added = self.coefficients.draw(parts[1], hypers, values, moved)
         coefficients = layout.coefficients.bound(free)
-        log_density = log_density + added + layout.further_prior(hypers, coefficients, smooth=False)
+        log_density = log_density + local_density + added + layout.further_prior(hypers, coefficients, smooth=False)
         log_density += total(scalars.log_prior(free_hypers, False)) + total(layout.coefficients.log_prior(free, False))
         for effect, own in zip(self.effects, parts[2:], strict=True):
             drawn, added = effect.draw(own, hypers, values, [coefficients, *effects])
             effects, log_density = [*effects, drawn], log_density + added
-        return Image(Unknowns(hypers, coefficients, effects), log_density, free_hypers, free)
+        return Image(Unknowns(hypers, coefficients, effects, local), log_density, free_hypers, free)
 
     def searched(self, image: Image) -> Vector:
         """The hyperparameters on the scale of the search, which is the same for every mode."""
@@ -72,7 +79,9 @@ def whiten(laplace: Laplace, mode: Mode) -> Whitening:
     coefficients = coefficient_map(laplace, mode, hypers)
     effects = [effect_map(laplace, mode, number) for number in range(bool(coefficients.joined), len(layout.blocks))]
     plain = not (layout.blocks or (np.abs(hypers.skew) > 0.25).any() or coefficients.tails.sides.any())
-    return Whitening(layout, hypers, coefficients, effects, plain and quadratic(laplace, mode.integral))
+    return Whitening(
+        layout, hypers, local_map(layout), coefficients, effects, plain and quadratic(laplace, mode.integral)
+    )
 
 
 def quadratic(laplace: Laplace, at: Integral) -> bool:

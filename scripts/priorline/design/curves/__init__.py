@@ -1,0 +1,1 @@
+"""What smooths and Gaussian processes are built from."""
