@@ -36,7 +36,7 @@ TABLE = pd.DataFrame(
 # Where rounding picks mgcv's basis: the two free columns of a surface, the flat part of fs, and a cyclic margin.
 LOOSE = {
     "s(x, z, k = 12)": (1e-5, 0.1),
-    's(x, g, bs = "fs", k = 5)': (0.45, 0),
+    's(x, g, bs = "fs", k = 5)': (0.06, 1e-5),
     't2(x, month, bs = c("cr", "cc"))': (2e-3, 1e-5),
 }
 
@@ -58,7 +58,10 @@ def test_each_block_has_the_prior_covariance_of_brms(term):
         )
         blocks, free = blocks + rest, [*free, first]
     in_blocks, in_free = LOOSE.get(term, (1e-5, 1e-5))
-    pairs = [(*pair, in_blocks) for pair in zip(blocks, answer["blocks"], strict=True)]
+    wanted = np.array(answer["blocks"])
+    if "fs" in term:
+        blocks, wanted = [blocks[0], np.hstack(blocks[1:])], [wanted[0], wanted[1] + wanted[2]]
+    pairs = [(*pair, in_blocks) for pair in zip(blocks, wanted, strict=True)]
     for x, expected, share in [*pairs, (np.hstack(free), answer["free"], in_free)]:
         assert x @ x.T == pytest.approx(np.array(expected), abs=share * np.abs(expected).max())
 
