@@ -75,6 +75,7 @@ def totals(results: Results) -> ggplot:
     )
     notes = [
         "Totals are not adjusted for the offset." if model.response.mean.offsets else "",
+        "Totals are not adjusted for the exposure." if "rate" in model.response.terms else "",
         "Each row counts by its weight." if "weights" in model.response.terms else "",
     ]
     return framed(plot, width, grid.height(panels, 2.2 if grid.rows == 1 else 1.4), *notes)

@@ -33,6 +33,8 @@ PRIORS, PARAMETERS, SPINE = (0.05, 1.95), (2.25, 4.15), (4.75, 6.95)
 LINE, PAD, GAP, HEAD = 0.135, 0.14, 0.1, 0.07
 TEXT_SIZE, CHARACTER = 7.5, 0.066
 MOST_ROWS = 8
+REMARKS = {"cens": "censored", "weights": "weighted", "trunc": "truncated", "rate": "per unit of exposure"}
+REMARKS |= {"se_sigma": "plus known errors"}
 Point = tuple[float, float]
 
 
@@ -173,7 +175,7 @@ def likelihood_text(model: Model) -> list[str]:
         notation, terms = response.family.notation, response.terms
         remarks = [f"{response.mean.link_name} link"] * ("η" in notation)
         remarks += [f"{name} = {value:g}" for name, value in response.fixed.items() if name in notation]
-        remarks += [word for term, word in (("cens", "censored"), ("weights", "weighted")) if term in terms]
+        remarks += [word for term, word in REMARKS.items() if term in terms]
         lines.append(", ".join([notation.replace("sigma", "se") if "se" in terms else notation, *remarks]))
     return lines
 

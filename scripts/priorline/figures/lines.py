@@ -92,7 +92,7 @@ def held_fixed(model: Model, described: dict) -> list[str]:
     """The family's other parameters on which the mean depends. The band leaves their uncertainty out."""
     rows, eta, values = model.rows[:1], np.ones(1), classical_values(model, described)
     mean = classical_mean(model, rows, eta, values)
-    changed = {name: values | {name: values[name] / 2} for name in model.response.unknowns}
+    changed = {name: values | {name: values[name] / 2} for name in map(model.response.named, model.response.unknowns)}
     return [name for name, other in changed.items() if (classical_mean(model, rows, eta, other) != mean).any()]
 
 

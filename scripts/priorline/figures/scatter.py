@@ -15,7 +15,12 @@ from priorline.figures.response import CATEGORIES, ResponseAxis, jittered, respo
 from priorline.figures.results import Results
 from priorline.figures.theme import DATA, literal
 
-CENSORING = {0: ("o", ""), 1: ("^", "Triangles that point up are"), -1: ("v", "Triangles that point down are")}
+CENSORING = {
+    0: ("o", ""),
+    1: ("^", "Triangles that point up are right-censored."),
+    -1: ("v", "Triangles that point down are left-censored."),
+    2: ("s", "Squares are the lower ends of intervals."),
+}
 
 
 @dataclass(frozen=True)
@@ -92,11 +97,7 @@ class Scatter:
 
     def notes(self) -> list[str]:
         model = self.results.model
-        notes = [
-            f"{words} {'right' if side > 0 else 'left'}-censored."
-            for side, (_, words) in CENSORING.items()
-            if side and (model.rows.censoring == side).any()
-        ]
+        notes = [words for side, (_, words) in CENSORING.items() if side and (model.rows.censoring == side).any()]
         if len(self.kept) < len(model.rows):
             notes.append(f"The points are a random {len(self.kept):,} of the {len(model.rows):,} rows.")
         if model.family.support in CATEGORIES or any(predictor.crowded for predictor in self.predictors):

@@ -18,9 +18,12 @@ MOST_TERMS = 14  # More are written as a sum.
 REMARKS = {  # What each response term does to the likelihood.
     "trials": "The number of trials is known.",
     "se": "The standard error se of each row is known.",
+    "se_sigma": "Each row also has a known standard error se, so that √(sigma² + se²) takes the place of sigma.",
+    "rate": "μ is the rate for one unit of exposure. It is multiplied by the row's exposure, and so is any shape.",
+    "trunc": "The distribution is truncated: the density is divided by the probability between the row's bounds.",
     "weights": "Each row's log-likelihood is multiplied by its weight.",
     "cens": "A censored row counts by the probability of the range in which its value lies: "
-    "above the recorded one if it is right-censored, and below if left-censored.",
+    "above the recorded one if it is right-censored, below if left-censored, and between the two if interval-censored.",
 }
 
 
@@ -61,7 +64,8 @@ def datum(name: str, index: str = "i") -> Markup:
 
 def likelihood(response: Response) -> Equation:
     family, linear = response.family, response.mean.linear
-    words = {name: symbol(name) for name in ("thresholds", *(argument.name for argument in family.arguments))}
+    words = {name: symbol(name) for name in ("thresholds", *response.fixed)}
+    words |= {name: symbol(response.named(name)) for name in response.unknowns}
     words |= {name: symbol(name, "i") for _, name in (subject(response, p) for p in response.predictors)}
     words |= {"trials": datum("trials")} | ({"sigma": datum("se")} if "se" in response.terms else {})
     right = Markup(re.sub(r"\w+", lambda word: words.get(word[0], word[0]), str(escape(family.notation))))

@@ -36,6 +36,9 @@ def design_words(model: Model, audit: Audit) -> list[str]:
     sides = [f"{count:,} {kind}" for kind, count in audit.censoring.items() if count and kind != "observed"]
     texts = {
         "se": "Each observation's standard error was taken as known.",
+        "se_sigma": "Each observation's known standard error was added to the residual one, in quadrature.",
+        "rate": "The expected count was proportional to each observation's exposure.",
+        "trunc": "The likelihood was truncated to the range in which a value could be observed.",
         "weights": "Each observation's log-likelihood was multiplied by its weight.",
         "cens": f"The likelihood allowed for censoring ({' and '.join(sides) or 'none censored'}).",
     }

@@ -124,6 +124,12 @@ def test_the_graph_has_every_predictor_and_parameter(analyse):
     assert "log(sigma) ~ 1 + site + r_g__sigma" in " ".join(lines)
 
 
+def test_no_censored_row_is_lost(analyse, table):
+    plot = data(analyse("time | cens(side + 2 * (side == 0) * yes, time + 1) ~ x", "weibull"))
+    clouds = [one.geom.data for one in plot.layers if type(one.geom).__name__ == "geom_cloud"]
+    assert (len(clouds), sum(map(len, clouds))) == (4, len(table))
+
+
 def test_the_band_says_what_it_takes_as_known(analyse):
     assert "taking sigma as known" in caption(classical(analyse("time ~ x", "lognormal")))
     assert "as known" not in caption(classical(analyse("y ~ x")))

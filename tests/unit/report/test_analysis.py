@@ -106,6 +106,21 @@ def test_a_survival_status_marks_the_events(material, read, table):
     assert all(words in texts("#data li")[0] for words in ("40 observed", "20 right-censored", "marks the events"))
 
 
+@pytest.mark.parametrize(
+    ("left", "family", "equation", "paragraph"),
+    [
+        ("y | trunc(lb = -20)", "gaussian", "truncated", "truncated"),
+        ("y | se(hours, sigma = TRUE)", "gaussian", "√(sigma² + se²)", "in quadrature"),
+        ("count | rate(hours)", "poisson", "exposure", "exposure"),
+        ("time | cens(2 * yes, time + 1)", "weibull", "between the two", "interval-censored"),
+    ],
+)
+def test_response_terms_are_spelt_out(material, read, left, family, equation, paragraph):
+    texts = read(material(f"{left} ~ x", family))
+    assert equation in texts("#model .note")[0]
+    assert paragraph in texts("#paragraph")[0]
+
+
 def test_several_modes_are_mentioned(material, read):
     made = material("y ~ 1")
     assert "modes" not in read(made)("body")[0]
