@@ -18,7 +18,7 @@ from priorline.engine.target import Target, find_target
 from priorline.engine.tuning import attributes, full_adaptation, metric_adaptation, short_adaptation
 from priorline.plan.digests import code_digest, digest, stan_digest
 from priorline.plan.paths import PROGRAM
-from priorline.plan.schema.sampler import Sampler
+from priorline.plan.schema.sampler import DEFAULT_SAMPLER, Sampler
 from priorline.plan.toolchain import chosen_toolchain
 from priorline.runtime.step import terminal
 from priorline.store.draws import Draws
@@ -59,10 +59,13 @@ def fit_model(model: Model, sampler: Sampler, seed: int, threads: int = 1) -> Dr
     tape = target.tape()
     data = tape.data()
 
+    rng = np.random.default_rng(seed)
+    places = starts(target, sampler.over(DEFAULT_SAMPLER).chains or 1, rng)
+
     def attempt(settings: Settings, reason: str | None) -> Draws:
-        rng = np.random.default_rng(seed)
-        inits = starts(target, settings, reason, rng)
-        output = run_nuts(executable, data, settings, seed, threads, inits, digits=DIGITS)
+        output = run_nuts(executable, data, settings, seed, threads, [{"z": z} for z in places], digits=DIGITS)
+        # A chain that found a region of its own goes on from there, so that a second run cannot pass by missing it.
+        places[:] = output.values[:, -1]
         z = output.values.reshape(-1, target.size)
         chances = target.chances(z)
         values = target.layout.unpack(target.unknowns(z, chances, rng).by_chain(settings.chains))
@@ -87,14 +90,14 @@ def fit_model(model: Model, sampler: Sampler, seed: int, threads: int = 1) -> Dr
     return draws
 
 
-def starts(target: Target, settings: Settings, reason: str | None, rng: np.random.Generator) -> list[dict[str, Any]]:
+def starts(target: Target, chains: int, rng: np.random.Generator) -> Floats:
     """Wider than the posterior, so that R-hat can see a chain that is stuck, but nowhere impossible."""
     wide = np.arange(target.size) < sum(target.maps[0].sizes[:2])
-    z = rng.uniform(-1, 1, (settings.chains, target.size)) * np.where(wide, 2.5 if reason else 2.0, 1.8)
+    z = rng.uniform(-1, 1, (chains, target.size)) * np.where(wide, 2.5, 1.8)
     with np.errstate(all="ignore"):
         for start in z:
             start *= next((0.5**k for k in range(20) if np.isfinite(target.log_terms(start * 0.5**k)).all()), 0)
-    return [{"z": start} for start in z]
+    return z
 
 
 def mode_record(target: Target, chances: Floats) -> dict[str, str | int | float]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from priorline.algebra.vectors import Vector, as_slice, assemble, softplus
+from priorline.algebra.vectors import Vector, as_slice, assemble, log1m_exp, softplus
 from priorline.design.densities import DENSITIES
 from priorline.design.parameters import Parameter
 from priorline.design.rows import Floats, Ints
@@ -20,14 +20,14 @@ class Bound:
 
     forward: Callable[[Vector], Vector]
     log_slope: Callable[[Vector], Vector]
-    backward: Callable[[Floats], Floats]
+    backward: Callable[[Vector], Vector]
 
 
 BOUNDS = {
     "none": Bound(lambda x: x, lambda x: 0 * x, lambda u: u),
     "exp": Bound(np.exp, lambda x: x, np.log),
-    "softplus": Bound(softplus, lambda x: x - softplus(x), lambda u: u + np.log(-np.expm1(-u))),
-    "interval": Bound(expit, lambda x: x - 2 * softplus(x), logit),
+    "softplus": Bound(softplus, lambda x: x - softplus(x), lambda u: u + log1m_exp(-u)),
+    "interval": Bound(expit, lambda x: x - 2 * softplus(x), lambda u: np.log(u) - np.log1p(-u)),
 }
 
 
@@ -66,7 +66,7 @@ class Scalars:
     def log_slope(self, x: Vector) -> Vector:
         return np.log(self.width) + self.each("log_slope", x)
 
-    def free(self, values: Floats) -> Floats:
+    def free(self, values: Vector) -> Vector:
         return self.each("backward", (values - self.low) / self.width)
 
     def log_prior(self, x: Vector, smooth: bool = True) -> Vector:

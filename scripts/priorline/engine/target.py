@@ -9,15 +9,14 @@ normal, so a chain never has to cross the valley between two modes, and each mod
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import combinations
+from functools import reduce
 
 import numpy as np
 from msgspec import structs
 from scipy import sparse
 
 from priorline.algebra.expressions import Expression
-from priorline.algebra.vectors import Vector, concatenate, product, softplus, total
+from priorline.algebra.vectors import Vector, product, total
 from priorline.design.rows import Floats
 from priorline.engine.geometry.climbing import Mode
 from priorline.engine.geometry.laplace import Laplace
@@ -29,6 +28,7 @@ from priorline.engine.tape import Tape, write_tape
 
 BLOCK_CELLS = 1_000_000  # draws × coordinates or rows, held at once
 ROUNDING = 0.7
+GOLDEN = (5**0.5 - 1) / 2
 SPARSE_SHARE = 0.04  # A sparse entry costs about as much as twenty dense ones.
 SPARSE_COLUMNS = 20  # Fewer do not pay for a sparse product.
 
@@ -44,18 +44,13 @@ class Target:
         """Of the coordinates that Stan samples."""
         return sum(self.maps[0].sizes) - self.maps[0].integrated
 
-    @cached_property
-    def borders(self) -> dict[tuple[int, int], tuple[Floats, float]]:
-        return {(a, b): border(self.modes[a], self.modes[b]) for a, b in combinations(range(len(self.modes)), 2)}
-
     def log_share(self, k: int, image: Image) -> Vector:
-        """log r_k. A mode's claim is the product of its chances against each other mode, by a logistic border."""
-        place = concatenate([self.maps[k].searched(image), image.free_coefficients])
-        claims: list[Vector] = [0.0] * len(self.modes)
-        for (a, b), (slope, level) in self.borders.items():
-            log_odds = total(slope * place) - level
-            claims[a], claims[b] = claims[a] - softplus(log_odds), claims[b] - softplus(-log_odds)
-        return claims[k] - reduce(np.logaddexp, claims)
+        """log r_k, which follows the modes' masses and how readily their maps reach a place."""
+        if len(self.maps) == 1:
+            return np.zeros(1)
+        masses = [mode.log_mass - self.modes[0].log_mass for mode in self.modes]
+        claims = [mass + whitening.log_chance(image) for mass, whitening in zip(masses, self.maps, strict=True)]
+        return -reduce(np.logaddexp, [claim - claims[k] for claim in claims[:k] + claims[k + 1 :]], np.zeros(1))
 
     def log_terms(self, z: Vector) -> list[Vector]:
         """The log of each mode's term of q, up to one constant."""
@@ -64,7 +59,7 @@ class Target:
             image = whitening(z)
             etas = self.layout.predictors(image.unknowns.coefficients, image.unknowns.effects, times)
             pointwise = self.layout.likelihood(etas, self.layout.named(image.unknowns.hypers)).pointwise()
-            terms.append(total(pointwise) + image.log_density + (self.log_share(k, image) if self.borders else 0))
+            terms.append(total(pointwise) + image.log_density + self.log_share(k, image))
         return terms
 
     def log_density(self, z: Vector) -> Vector:
@@ -80,7 +75,7 @@ class Target:
     @np.errstate(all="ignore")
     def chances(self, z: Floats) -> Floats:
         """draws × modes: the probability of each mode, given z."""
-        if not self.borders:
+        if len(self.maps) == 1:
             return np.ones((len(z), 1))
         width = len(self.layout.model.rows) + sum(self.maps[0].sizes) + self.joined_cells
         logs = np.vstack([np.hstack(self.log_terms(block)) for block in self.blocks(z, width)])
@@ -96,7 +91,9 @@ class Target:
     def unknowns(self, z: Floats, chances: Floats, rng: np.random.Generator) -> Unknowns:
         """One draw of the unknowns for each of z. Integrated effects come from their exact conditional distribution."""
         layout = self.layout
-        chosen = (rng.random((len(z), 1)) > np.cumsum(chances[:, :-1], axis=1)).sum(axis=1)
+        # Each is uniform, but together they are evenly spread, so a small mode gets nearly its exact share of the draws.
+        uniform = (rng.random() + GOLDEN * np.arange(len(z))) % 1
+        chosen = (uniform[:, None] > np.cumsum(chances[:, :-1], axis=1)).sum(axis=1)
         sizes = [
             len(layout.local),
             len(layout.hypers),
@@ -133,20 +130,6 @@ def rounded(layout: Layout) -> Layout:
     responses = [structs.replace(r, fixed=r.fixed | width) if r.family.kinked else r for r in model.recipe.responses]
     recipe = structs.replace(model.recipe, responses=responses)
     return replace(layout, model=replace(model, specification=structs.replace(model.specification, recipe=recipe)))
-
-
-def border(a: Mode, b: Mode) -> tuple[Floats, float]:
-    """slope · place − level is the log odds of b against a. It is zero where both are equally many sds away.
-
-    It is linear, because the quadratic odds of two normals would give the far tail of one mode to the other.
-    """
-    spreads, move = (a.spread, b.spread), b.place - a.place
-    size = np.sqrt(np.diag(spreads[0] + spreads[1]))
-    direction = np.linalg.lstsq((spreads[0] + spreads[1]) / np.outer(size, size), move / size)[0] / size
-    sd_a, sd_b = (np.sqrt(direction @ spread @ direction) for spread in spreads)
-    distance = direction @ move / (sd_a + sd_b)
-    steepness = max(distance, 2) * (1 / sd_a + 1 / sd_b)
-    return steepness * direction, steepness * (direction @ a.place + distance * sd_a)
 
 
 def quick_product(matrix: Matrix, vector: Vector) -> Vector:

@@ -44,22 +44,6 @@ class Mode:
         distance = np.sum((around.factor @ (site.integral.around.point.coefficients - around.point.coefficients)) ** 2)
         return bool(distance + move @ np.linalg.solve(self.covariance, move) <= 4)
 
-    @property
-    def place(self) -> Floats:
-        """The hyperparameters and the coefficients, on their free scales."""
-        return np.r_[self.site.free, self.integral.around.point.coefficients]
-
-    @property
-    def spread(self) -> Floats:
-        """The covariance of those."""
-        drift = np.zeros((len(self.place) - len(self.covariance), len(self.covariance)))
-        for k, (a, b) in enumerate(self.neighbours):
-            if a.integral and b.integral:
-                drift[:, k] = (b.integral.best.coefficients - a.integral.best.coefficients) / (b.free - a.free)[k]
-        along = np.vstack([np.eye(len(self.covariance)), drift])
-        across = np.pad(np.linalg.inv(self.integral.around.factor), [(len(self.covariance), 0), (0, 0)])
-        return along @ self.covariance @ along.T + across @ across.T
-
 
 def visit(laplace: Laplace, free: Floats, start: Point, tolerance: float = TOLERANCE) -> Site:
     hypers = laplace.layout.hypers

@@ -62,6 +62,15 @@ class CoefficientMap:
         free = self.centre + product(self.factor, x[..., :count])
         return free, [x[..., count:]], log_density - 0.5 * total(np.square(standard))
 
+    def log_chance(self, free: Vector, hypers: Vector, moved: Vector) -> Vector:
+        """Roughly, the density of free coefficients that come from a standard normal z. Joined ones are left out."""
+        if self.joined or not self.size:
+            return np.zeros(1)
+        weight, x = 1 / self.noise(hypers), product(np.linalg.inv(self.factor), free - self.centre)
+        precision = self.prior + self.data * weight
+        z = (x - self.data_slope * (weight - 1) / precision) * np.sqrt(precision) - product(self.drift, moved)
+        return 0.5 * total(np.log(precision) - np.square(z)) - np.linalg.slogdet(self.factor)[1]
+
 
 def joined_block(layout: Layout) -> Block | None:
     return layout.blocks[0] if 0 < len(layout.penalised) <= MOST_JOINED - len(layout.coefficients) else None

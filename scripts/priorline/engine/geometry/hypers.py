@@ -32,6 +32,13 @@ class HyperMap:
         free = self.centre + self.scale * (w + self.skew * (bend - 1))
         return free, total(np.log1p(self.skew * w / bend)) + constant
 
+    def log_chance(self, free: Vector) -> Vector:
+        """The density, within their bounds, of hyperparameters that come from a standard normal z."""
+        skew, shifted = self.skew, (free - self.centre) / self.scale + self.skew
+        w = (shifted - skew * np.sqrt(np.square(shifted) + 1 - skew**2)) / (1 - skew**2)
+        z = product(np.linalg.inv(self.factor), w)
+        return -0.5 * total(np.square(z)) - self.free(z)[1] - total(self.scalars.log_slope(free))
+
 
 def hyper_map(laplace: Laplace, mode: Mode) -> HyperMap:
     scalars = with_softplus(laplace.layout, mode.integral.hypers)

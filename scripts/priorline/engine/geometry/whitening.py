@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from priorline.algebra.vectors import Vector, assemble, length, total
+from priorline.algebra.vectors import Vector, length, total
 from priorline.engine.geometry.climbing import Mode
 from priorline.engine.geometry.coefficients import CoefficientMap, coefficient_map
 from priorline.engine.geometry.effects import EffectMap, effect_map
@@ -21,7 +21,6 @@ class Image:
 
     unknowns: Unknowns
     log_density: Vector  # The log prior, with the log of the Jacobian.
-    free_hypers: Vector
     free_coefficients: Vector
 
 
@@ -64,14 +63,13 @@ class Whitening:
         for effect, own in zip(self.effects, parts[2:], strict=True):
             drawn, added = effect.draw(own, hypers, values, [coefficients, *effects])
             effects, log_density = [*effects, drawn], log_density + added
-        return Image(Unknowns(hypers, coefficients, effects, local), log_density, free_hypers, free)
+        return Image(Unknowns(hypers, coefficients, effects, local), log_density, free)
 
-    def searched(self, image: Image) -> Vector:
-        """The hyperparameters on the scale of the search, which is the same for every mode."""
-        scalars = self.hypers.scalars
-        bent, others = (np.flatnonzero((scalars.kind == "softplus") == which) for which in (True, False))
-        logs = np.log(image.unknowns.hypers[..., bent] - scalars.low[bent])
-        return assemble(len(scalars), [(bent, logs), (others, image.free_hypers[..., others])])
+    def log_chance(self, image: Image) -> Vector:
+        """How readily this map reaches the hyperparameters and coefficients of an image, its own or another map's."""
+        free = self.hypers.scalars.free(hypers := image.unknowns.hypers)
+        moved = free - self.hypers.centre
+        return self.hypers.log_chance(free) + self.coefficients.log_chance(image.free_coefficients, hypers, moved)
 
 
 def whiten(laplace: Laplace, mode: Mode) -> Whitening:
