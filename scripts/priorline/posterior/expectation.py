@@ -25,6 +25,7 @@ from priorline.posterior.population import REACH, group_covariance, normal_mean,
 Scope = Literal["known", "zero", "population"]
 Etas = Mapping[str, Floats]  # draws × rows for each linear predictor, by its prefix
 LARGEST = 1e300  # Stands in for an overflow, which would make a quantile NaN.
+SHAPING = ("rate", "trunc")  # The response terms that change the expected response of one trial.
 WIDEST_STEP = 1.5  # Of a quadrature, on the scale of a link.
 # A shortcut needs the outcome to follow a linear predictor t in one of these forms, given its value at t = 0.
 FORMS: dict[str, Callable[[float, Floats], Floats]] = {
@@ -163,7 +164,8 @@ class Outcome:
     def reads(self) -> set[str]:
         """The table's columns that can change it, other than the groupings."""
         offsets = {name for p in self.predictors for offset in p.offsets for name in parse(offset).names()}
-        return offsets | {name for predictor in self.predictors for name in predictor.reads}
+        shaping = () if self.of else (self.fit.model.response.term_columns.get(kind, []) for kind in SHAPING)
+        return offsets.union(*shaping) | {name for predictor in self.predictors for name in predictor.reads}
 
     def slices(self, fit: Fit, count: int) -> Iterator[slice]:
         """Blocks of rows whose values are few."""
@@ -185,9 +187,9 @@ def linear_predictors(fit: Fit, rows: Rows, scope: Scope) -> dict[str, Floats]:
     return fit.linear_predictors(rows, "known" if scope == "known" else "zero")
 
 
-def predictor_rows(recipe: Recipe, table: Table) -> Rows:
-    """Rows from the right sides of the formula alone, so with one trial each."""
-    return apply_recipe(recipe, table, response=False, known=())
+def predictor_rows(recipe: Recipe, table: Table, known: tuple[str, ...] = ()) -> Rows:
+    """Rows from the right sides of the formula and the `known` response terms. Without trials, each has one."""
+    return apply_recipe(recipe, table, response=False, known=known)
 
 
 def response_unit(model: Model) -> str:

@@ -85,7 +85,7 @@ class Fit:
         for g, membership in enumerate(rows.groups if groups != "zero" else ()):
             if own := recipe.groupings[g].places(part.prefix):
                 levels, index = np.unique(membership.level, return_inverse=True)
-                effects = self.effects(g, levels, fresh=groups == "new")
+                effects = self.group_effects(g, levels, fresh=groups == "new")
                 for c in own:
                     eta += effects[:, index, c] * membership.z[:, c]
         return eta
@@ -119,7 +119,7 @@ class Fit:
     def replicates(self, places: Ints, rng: np.random.Generator) -> Iterator[Floats]:
         return (block.simulate(rng) for block in self.blocks(self.model.rows[places]))
 
-    def effects(self, g: int, levels: Ints, fresh: bool) -> Floats:
+    def group_effects(self, g: int, levels: Ints, fresh: bool) -> Floats:
         """draws × levels × coefficients for grouping `g`. A new level gets the same draws whenever it is asked for."""
         grouping = self.model.recipe.groupings[g]
         known = np.minimum(levels, len(grouping.levels) - 1)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from priorline.design.matrix import apply_recipe
+from priorline.design.matrix import KNOWN
 from priorline.design.model import Model
 from priorline.design.recipe import Recipe
 from priorline.design.rows import Floats, Rows
@@ -15,6 +15,8 @@ from priorline.posterior.fit import Fit
 
 EXPECTED = ["expected", "expected_lower", "expected_upper"]
 PREDICTED = ["predicted", "predicted_lower", "predicted_upper"]
+# The response terms whose columns new data may lack, and what follows.
+OPTIONAL = {"trials": "this is for one trial"} | dict.fromkeys(["se", "se_sigma"], "a new observation has no interval")
 NEW, POPULATION = "new", "population average"
 
 
@@ -25,14 +27,14 @@ def predict(fit: Fit, fitted: pd.DataFrame, table: Table, interval: float) -> pd
     table = table.read_as(recipe.column_types)
     absent = {
         kind: missing
-        for kind in ("trials", "se")
+        for kind in OPTIONAL
         if (missing := [name for name in recipe.response.term_columns.get(kind, []) if name not in table.names])
     }
-    rows = predictor_rows(recipe, table) if absent else apply_recipe(recipe, table, response=False)
+    rows = predictor_rows(recipe, table, tuple(kind for kind in KNOWN if kind not in absent))
     if not len(rows):
         raise UserError(f"no row has all that the formula needs: {', '.join(needed_columns(recipe, table))}.")
     results = pd.concat(by_groups(outcome, rows, interval), ignore_index=True)
-    if "se" in absent:
+    if absent.keys() & {"se", "se_sigma"}:
         results[PREDICTED] = np.nan
     elif labels := recipe.response.levels:
         results[PREDICTED] = np.array(labels)[results[PREDICTED].to_numpy(int) - several]  # Categories count from 1.
@@ -94,7 +96,7 @@ def tabulate(outcome: Outcome, rows: Rows, groups: str | list[str], mean: Floats
 
 
 def needed_columns(recipe: Recipe, table: Table) -> list[str]:
-    terms = [name for kind in ("trials", "se") for name in recipe.response.term_columns.get(kind, [])]
+    terms = [name for kind in KNOWN for name in recipe.response.term_columns.get(kind, [])]
     return [name for name in dict.fromkeys([*recipe.covariates, *recipe.offset_columns, *terms]) if name in table.names]
 
 
@@ -118,7 +120,6 @@ def row_notes(model: Model, fitted: pd.DataFrame, table: Table, rows: Rows, abse
         if name in recipe.covariates and name not in recipe.categorical and column.dtype == "float64":
             low, high = fitted[name].min(), fitted[name].max()
             notes[(column < low) | (column > high)] += f"{name} is outside the fitted range, {low:g} to {high:g}. "
-    results = {"trials": "this is for one trial", "se": "a new observation has no interval"}
     for kind, names in absent.items():
-        notes[~dropped] += f"Without {' and '.join(names)}, {results[kind]}. "
+        notes[~dropped] += f"Without {' and '.join(names)}, {OPTIONAL[kind]}. "
     return notes.str.rstrip()

@@ -57,7 +57,7 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
     blanks = [np.zeros((1, count, len(g.levels), len(g.coefficients))) for g in model.recipe.groupings]
     # These effects take their own seed, so that they are independent of those drawn later for new levels.
     bare = Fit(model, Draws(name_values(model, Values(scalars, correlations, blanks))), int(rng.integers(2**62)))
-    effects = [bare.effects(g, np.arange(blank.shape[2]), fresh=True)[None] for g, blank in enumerate(blanks)]
+    effects = [bare.group_effects(g, np.arange(blank.shape[2]), fresh=True)[None] for g, blank in enumerate(blanks)]
     return Fit(model, Draws(name_values(model, Values(scalars, correlations, effects))), seed)
 
 

@@ -52,7 +52,7 @@ def losses(model: Model, predictor: Predictor, rows: Rows) -> tuple[np.ndarray, 
     """The rows whose likelihood suffers as the predictor falls without end, and those where it does as that rises."""
     if predictor.is_mean and not model.family.discrete:
         return rows.censoring != -1, rows.censoring != 1
-    usual = {name: model.family.argument(name).usual for name in model.response.unknowns}
+    usual = {model.response.named(name): model.family.argument(name).usual for name in model.response.unknowns}
     values = Named.of(list(usual), np.array(list(usual.values())))
 
     def at(eta: float) -> Floats:

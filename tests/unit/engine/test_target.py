@@ -20,7 +20,7 @@ def log_posterior(fit):
     """From the reported draws alone, with scipy's normal for the effects."""
     model, values = fit.model, fit.log_priors().sum(axis=1) + fit.likelihood(fit.model.rows).pointwise().sum(axis=1)
     for g, grouping in enumerate(model.recipe.groupings):
-        effects = fit.effects(g, np.arange(len(grouping.levels)), fresh=False)
+        effects = fit.group_effects(g, np.arange(len(grouping.levels)), fresh=False)
         sds = fit.values[[f"sd_{grouping.name}__{c}" for c in grouping.coefficients]]
         for s, correlation in enumerate(fit.correlations(grouping)):
             values[s] += stats.multivariate_normal(cov=correlation * np.outer(sds[s], sds[s])).logpdf(effects[s]).sum()

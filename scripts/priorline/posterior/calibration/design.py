@@ -63,5 +63,6 @@ def overflows(y: Floats, support: Support) -> bool:
         Support.COUNT: (0, LARGEST_COUNT),
         Support.POSITIVE: (SMALLEST, largest),
         Support.UNIT: (SMALLEST, np.nextafter(1, 0)),
+        Support.UNIT_WITH_ZERO: (0, np.nextafter(1, 0)),
     }.get(support, (-largest, largest))
     return not ((y >= low) & (y <= high)).all()

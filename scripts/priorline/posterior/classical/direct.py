@@ -45,7 +45,7 @@ class Surface:
         eta = Jet(self.x @ params[self.slopes] + model.rows.offset, {last: 1.0})
         others = Jet(params[self.others], dict(enumerate(np.eye(last))))
         auxiliary = self.auxiliary(others)
-        names = [*model.response.mean.linear.intercepts[: self.cuts], *auxiliary]
+        names = [*model.response.mean.linear.intercepts[: self.cuts], *map(model.response.named, auxiliary)]
         values = Named.of(names, concatenate([others[..., : self.cuts], *auxiliary.values()]))
         terms = as_jet(model.likelihood({model.response.mean.prefix: eta}, values, model.rows).pointwise())
         places = [*([place] for place in self.others), list(range(self.size)[self.slopes])]
@@ -73,7 +73,7 @@ class Surface:
             cases = np.bincount(rows.y.astype(int) - 1, rows.weights / rows.weights.mean(), self.cuts + 1) + 0.5
             params[: self.cuts] = model.link.apply(cases.cumsum()[:-1] / cases.sum()) + rows.offset.mean()
             return [params]
-        rough = model.link.apply((rows.y + rows.y.mean()) / 2) - rows.offset
+        rough = model.link.apply((rows.y / rows.trials + np.mean(rows.y / rows.trials)) / 2) - rows.offset
         params[self.slopes] = rough @ self.x / len(rows)
         shares = [i for i, a in enumerate(self.arguments, self.slopes.stop) if a.link in PROBABILITY_LINKS]
         if not (shares and model.link.name == "log" and (seen := rows.y > 0).any()):

@@ -15,6 +15,7 @@ from priorline.posterior.classical.record import COLUMNS, ClassicalFit, NoClassi
 from priorline.posterior.separation import separated_columns
 
 MOST_CELLS = 50_000_000  # statsmodels holds about ten copies of the model matrix.
+MATCHED_TERMS = ("trials", "weights", "se", "cens")  # The last only while no row is censored.
 PRECISION_WEIGHTS = (
     "Weights count as precisions here, as in R. In the Bayesian fit they count as repeats of a row, "
     "so the two uncertainties differ unless the weights average 1."
@@ -76,14 +77,20 @@ def beyond_a_regression(model: Model) -> Iterator[str]:
     yield from ["several responses"] * bool(model.recipe.responses[1:])
     yield from (f"a formula for {predictor.parameter}" for predictor in response.predictors[1:])
     yield from (f"{name} fixed at {value:g}" for name, value in response.fixed.items() if value != usual.get(name))
+    yield from (
+        "se(sigma = TRUE)" if kind == "se_sigma" else f"{kind}()"
+        for kind in response.terms
+        if kind not in MATCHED_TERMS
+    )
     yield from (f"the term {term.call}" for term in response.mean.terms[1:])
 
 
 def dispatch(model: Model) -> ClassicalFit:
     """Each branch imports its own part of statsmodels, which takes longer than most fits."""
     family, groupings = model.family, model.recipe.groupings
+    normal = family.normal and model.link.name == "identity"
     if groupings:
-        if not family.normal or len(groupings) > 1 or {"weights", "se"} & set(model.response.terms):
+        if not normal or len(groupings) > 1 or {"weights", "se"} & set(model.response.terms):
             raise NoClassicalFit(
                 "statsmodels has no matching fit. Its mixed models are gaussian, "
                 "with one grouping factor and without weights() or se()."
@@ -91,16 +98,17 @@ def dispatch(model: Model) -> ClassicalFit:
         from priorline.posterior.classical.mixed import fit_mixed
 
         return fit_mixed(model)
-    if family.normal:
+    if normal:
         from priorline.posterior.classical.linear import fit_linear
 
         return fit_linear(model)
-    if family.classical:
-        from priorline.posterior.classical.generalised import fit_generalised
+    if family.classical and not family.normal:
+        from priorline.posterior.classical.generalised import LINKS, fit_generalised
 
-        return fit_generalised(model)
-    if family.support in (Support.UNIT, Support.ORDINAL, Support.COUNT):
+        if model.link.name in LINKS:
+            return fit_generalised(model)
+    if family.support in (Support.UNIT, Support.ORDINAL, Support.COUNT, Support.BINARY, Support.SUCCESSES):
         from priorline.posterior.classical.direct import fit_directly
 
         return fit_directly(model)
-    raise NoClassicalFit(f"statsmodels has no matching fit for the {family.name} family.")
+    raise NoClassicalFit(f"statsmodels has no matching fit for the {family.name} family with a {model.link.name} link.")

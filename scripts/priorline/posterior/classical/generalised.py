@@ -108,7 +108,7 @@ def check_stationary(result: Any) -> None:
 
 
 def log_likelihood(model: Model, eta: Floats, auxiliary: dict[str, float]) -> float:
-    values = Named.of(list(auxiliary), np.array(list(auxiliary.values())))
+    values = Named.of(list(map(model.response.named, auxiliary)), np.array(list(auxiliary.values())))
     return float(model.likelihood({model.response.mean.prefix: eta}, values, model.rows).pointwise().sum())
 
 

@@ -17,7 +17,7 @@ from priorline.design.tables.dataset import from_frame
 from priorline.design.terms.linear import Part
 from priorline.errors import UserError
 from priorline.posterior.effects.covariates import pieces, slope_columns, with_values
-from priorline.posterior.expectation import Scope, linear_predictors, predictor_rows
+from priorline.posterior.expectation import SHAPING, Scope, linear_predictors, predictor_rows
 from priorline.posterior.fit import Fit
 
 BLOCK_CELLS = 1_000_000  # rows × columns of a model matrix
@@ -118,16 +118,17 @@ class Changer:
         offsets, sloped = (
             c if c & values.keys() else set() for c in (set(self.recipe.offset_columns), self.slope_columns)
         )
-        # A term that is no plain sum may keep more of a row than its columns, in Rows.given.
+        # Response terms, and terms that are no plain sum, keep what they know of a row in Rows.given.
         apart = {name for term in self.recipe.terms if term.apart() for name in term.reads}
+        apart |= {name for kind in SHAPING for name in self.recipe.response.term_columns.get(kind, [])}
         apart = apart if apart & values.keys() else set()
         met = {name for part in parts for name in part.reads} | offsets | sloped | apart
         index, examples = self.distinct(frozenset(name for name in met if np.ndim(values.get(name, [])) > 0))
-        recipe, taken = (self.recipe, columns) if offsets or sloped else self.narrowed(parts, columns)
+        recipe, taken = (self.recipe, columns) if offsets or sloped or apart else self.narrowed(parts, columns)
         table, step, blocks = with_values(self.frame, values), max(1, BLOCK_CELLS // width(recipe)), []
         table = table if len(examples) == len(table) else table.iloc[examples]
         for start in range(0, len(table), step):
-            block = predictor_rows(recipe, from_frame(part := table.iloc[start : start + step]))
+            block = predictor_rows(recipe, from_frame(part := table.iloc[start : start + step]), SHAPING * bool(apart))
             if len(block) < len(part):
                 raise UserError("the formula has no value for some rows.")
             given = {name: array for name, array in block.given.items() if apart and not name.startswith("offset")}

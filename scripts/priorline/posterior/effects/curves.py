@@ -11,7 +11,7 @@ from priorline.design.rows import Rows
 from priorline.design.tables.dataset import from_frame
 from priorline.errors import UserError, listing
 from priorline.posterior.effects.covariates import Covariate, describe_covariates, labelled, moderators, with_values
-from priorline.posterior.expectation import Outcome, outcomes, predictor_rows
+from priorline.posterior.expectation import SHAPING, Outcome, outcomes, predictor_rows
 from priorline.posterior.fit import Fit
 
 COLUMNS = ["term", "within", "value", "level", "category", "median", "lower", "upper", "unit", "conditions"]
@@ -65,7 +65,7 @@ def possible_points(
 
     def attempt(part: pd.DataFrame) -> Rows | None:
         try:
-            return predictor_rows(recipe, from_frame(part)) or None
+            return predictor_rows(recipe, from_frame(part), SHAPING) or None
         except UserError:
             return None
 

@@ -13,7 +13,9 @@ def ratio_name(model: Model) -> str | None:
         return "odds ratio for a higher category" if model.response.mean.linear.thresholds else "odds ratio"
     if link == "cloglog":
         return "hazard ratio" if family.support in (Support.BINARY, Support.SUCCESSES) else None
-    if link == "log" or family.logs_response:
+    if link == "log" and family.support in (Support.BINARY, Support.SUCCESSES):
+        return "risk ratio"
+    if link == "log" or (link == "identity" and family.logs_response):
         return "rate ratio" if family.discrete else "ratio of means"
     if link == "identity" and response.calls("log") and len(response.children) == 1:
         return f"ratio of medians of {response.children[0]}"

@@ -6,6 +6,8 @@ import numpy as np
 
 from priorline.design.family import DISC
 from priorline.design.likelihood import Likelihood
+from priorline.design.links import PROBABILITY_LINKS
+from priorline.design.model import Model
 from priorline.design.rows import Floats, Rows
 from priorline.posterior.effects.record import Effect
 from priorline.posterior.expectation import LARGEST
@@ -24,21 +26,27 @@ def variance_shares(fit: Fit) -> list[Effect]:
             own, z = factor[:, places], group.z[:, places]
             parts.append((grouping.name, np.einsum("sik,ij,sjk->s", own, (z.T * shares) @ z, own)))
             sloped |= bool((z != 1).any())
-    if not parts:
+    latent = model.family.discrete and model.link.name in PROBABILITY_LINKS
+    if not parts or (latent and model.link.name not in LATENT_VARIANCE):
         return []
     residual, scale = residual_variance(fit)
     parts.append(("residual", np.nan_to_num(residual, nan=LARGEST, posinf=LARGEST)))
     total = sum(variance for _, variance in parts)
     slopes = "; slopes averaged over the fitted rows" * sloped
-    residuals = "; the residual averaged over the fitted rows" * bool(model.response.predictors[1:])
+    residuals = "; the residual averaged over the fitted rows" * differs_by_row(model)
     conditions = f"Of the variance that the population-level terms leave, {scale}{slopes}{residuals}."
     return [Effect("variance_share", name, part / total, "share of variance", conditions) for name, part in parts]
+
+
+def differs_by_row(model: Model) -> bool:
+    """Whether rows with one mean can have different variances."""
+    return bool(model.response.predictors[1:] or {"rate", "se_sigma"} & set(model.response.terms))
 
 
 def residual_variance(fit: Fit) -> tuple[Floats, str]:
     """On the scale of the mean's linear predictor, with that scale in words."""
     model, fitted = fit.model, fit.model.rows
-    if not model.response.predictors[1:]:
+    if not differs_by_row(model):
         places, weights = np.zeros(1, int), np.ones(1)
     elif len(fitted) <= MOST_ROWS:
         places, weights = np.flatnonzero(fitted.weights), fitted.weights[fitted.weights > 0]
@@ -52,7 +60,8 @@ def residual_variance(fit: Fit) -> tuple[Floats, str]:
 
 @np.errstate(all="ignore")
 def variances(fit: Fit, rows: Rows) -> tuple[Floats, str]:
-    """draws × rows"""
+    """draws × rows, before any truncation, which the groups' variance does not know of either."""
+    rows = replace(rows, given={name: array for name, array in rows.given.items() if name not in ("lb", "ub")})
     model, fitted, link = fit.model, fit.model.rows, fit.model.link
     if "se" in model.response.terms:
         w = fitted.se**-2.0  # Higgins and Thompson (2002), which makes the groups' share their I².

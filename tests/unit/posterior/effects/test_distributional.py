@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import expit
 
 from invented import TABLE, ends, invented_fit
@@ -72,3 +73,18 @@ def test_regions_judge_the_means_slopes_and_a_covariate_where_it_acts():
     fit = invented_fit("bf(real ~ x, sigma ~ x + t)")
     judged = equivalences(dict.fromkeys(["b", "x", "t"], (-1, 1)), fit.draws, marginal_effects(fit, TABLE), fit.model)
     assert [(effect.term, effect.parameter) for effect in judged] == [("b_x", ""), ("x", ""), ("t", "sigma")]
+
+
+def test_truncation_shapes_curves_and_lets_the_spread_move_the_mean():
+    fit = invented_fit("bf(size | trunc(lb = 0) ~ 1, sigma ~ yes)", draws=50, b=None)
+    mu, sigma = fit["b_Intercept"], np.exp(fit["b_sigma_Intercept"] + fit["b_sigma_yes"])
+    mean = stats.truncnorm.mean(-mu / sigma, np.inf, mu, sigma)
+    assert by_key(fit)["", "average", "yes", "1", ""].draws == pytest.approx(mean, 1e-4)
+    curve = effect_curves(fit, TABLE, 0.9).query("parameter == '' and level == '1'")
+    assert curve["median"].item() == pytest.approx(np.median(mean), 1e-4)
+
+
+def test_a_covariate_that_is_also_the_exposure_moves_it_too():
+    fit = invented_fit("count | rate(t) ~ t", "poisson")
+    slope = fit.likelihood(fit.model.rows).mean() * (fit["b_t"][:, None] + 1 / TABLE.t.to_numpy())
+    assert by_key(fit)["", "marginal_effect", "t", "per unit", ""].draws == pytest.approx(slope.mean(axis=1), 1e-5)
