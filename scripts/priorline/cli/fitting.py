@@ -116,5 +116,5 @@ def prepared(plan: Plan, name: str) -> "Model":
     analysis = plan.analysis(name)
     assert analysis.data and analysis.formula
     table = load_dataset(Path(plan.table(analysis.data)), plan.config.datasets[analysis.data])
-    design = build_design(analysis.formula, table, FAMILIES[analysis.family].support)
-    return build_model(design.recipe, design.rows, FAMILIES[analysis.family], analysis.link, analysis.priors)
+    design = build_design(analysis.formula, table, FAMILIES[analysis.family], analysis.link, analysis.priors)
+    return build_model(design.recipe, design.rows, analysis.priors)

@@ -128,7 +128,9 @@ class Model:
     def data_digest(self) -> str:
         """A hash of the numbers that the likelihood reads. Where they stood in the file does not count."""
         hashed = hashlib.sha256()
-        for name, array in self.arrays().items():
+        # Which columns are centred counts. How their means are weighted follows from the priors, and does not.
+        means = np.where(self.centre != 0, self.rows.x.mean(axis=0), 0)
+        for name, array in (self.arrays() | {"centre": means}).items():
             if name.rpartition("|")[2] != "number":
                 hashed.update(f"{name}{array.shape}".encode())
                 hashed.update(np.ascontiguousarray(array).data)

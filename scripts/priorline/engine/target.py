@@ -91,7 +91,7 @@ class Target:
     def unknowns(self, z: Floats, chances: Floats, rng: np.random.Generator) -> Unknowns:
         """One draw of the unknowns for each of z. Integrated effects come from their exact conditional distribution."""
         layout = self.layout
-        # Each is uniform, but together they are evenly spread, so a small mode gets nearly its exact share of the draws.
+        # Each is uniform, but together they are evenly spread, so a small mode gets nearly its exact share.
         uniform = (rng.random() + GOLDEN * np.arange(len(z))) % 1
         chosen = (uniform[:, None] > np.cumsum(chances[:, :-1], axis=1)).sum(axis=1)
         sizes = [

@@ -16,7 +16,7 @@ HOPELESS_RHAT, HOPELESS_ESS = 1.05, 100
 MANY_DIVERGENCES, MANY_CAPPED = 0.01, 0.01  # Shares of the draws.
 MOST_DRAWS, DEEPEST = 10_000, 14  # More than these are never advised.
 MIN_BFMI = 0.3
-SECOND_MODE = 0.05  # The share from which one mean and sd mislead.
+SECOND_MODE = 0.01  # The share from which a mean, an sd and the end of an interval mislead.
 
 
 def read_diagnostics(summary: Path) -> pd.DataFrame:
