@@ -23,11 +23,12 @@ TABLE = typed(pd.read_csv(Path(__file__).parent / "unit/posterior/classical/simu
 
 def invented_fit(formula, family="gaussian", link=None, frame=TABLE, draws=400, **priors):
     model = make_model(formula, frame, family, link)
-    response, unknowns = model.response, model.response.unknowns
-    given = {"b": "normal(0.3, 0.1)", "b_Intercept": "normal(0, 1)" if family == "cumulative" else "normal(0.2, 0.1)"}
-    given |= {name: NARROW[name] for name in unknowns if name in NARROW}
-    for name in (predictor.parameter for predictor in response.predictors[1:]):
-        given |= {slot: "normal(0.2, 0.05)" for slot in model.coefficients if slot.startswith(f"b_{name}_")}
+    response = model.response
+    intercept = "normal(0, 1)" if response.mean.linear.thresholds else "normal(0.2, 0.1)"
+    given = {} if response.mean.prefix else {"b": "normal(0.3, 0.1)", "b_Intercept": intercept}
+    given |= {name: NARROW[name] for name in response.unknowns if name in NARROW}
+    for prefix in (predictor.prefix for predictor in response.predictors if predictor.prefix):
+        given |= {name: "normal(0.2, 0.05)" for name in model.coefficients if name.startswith(f"b_{prefix}_")}
     prefixes = {prefix for grouping in model.recipe.groupings for prefix in grouping.prefixes}
     given |= {f"sd_{prefix}": "gamma(50, 100)" for prefix in prefixes if prefix}
     given |= {"sd": "gamma(20, 20)"} if "| g" in formula and "" in prefixes else {}

@@ -50,9 +50,9 @@ class Outcome:
         return self.of.parameter if self.of else ""
 
     @property
-    def main(self) -> Predictor:
-        """The parameter's predictor, or else the mean's."""
-        return self.of or self.fit.model.response.mean
+    def own(self) -> list[Predictor]:
+        """The parameter's predictor, or else the mean's, which for a nominal response are several."""
+        return [self.of] if self.of else [p for p in self.fit.model.response.predictors if p.is_mean]
 
     @property
     def categories(self) -> list[str]:
@@ -136,7 +136,11 @@ class Outcome:
     @cached_property
     def linear(self) -> bool:
         """Whether it is one predictor itself, and that a sum of columns times coefficients."""
-        return is_linear(self.fit.model.recipe) and list(self.forms.values()) == ["identity"]
+        return (
+            is_linear(self.fit.model.recipe)
+            and self.predictors == self.own
+            and list(self.forms.values()) == ["identity"]
+        )
 
     @property
     def grouped(self) -> list[Predictor]:
@@ -158,7 +162,7 @@ class Outcome:
     @property
     def bounded(self) -> bool:
         """Whether it is a probability or a share, in one trial."""
-        return bool(self.categories[1:]) or self.main.link.name in PROBABILITY_LINKS
+        return bool(self.categories[1:]) or self.own[0].link.name in PROBABILITY_LINKS
 
     @cached_property
     def reads(self) -> set[str]:

@@ -4,11 +4,14 @@ import numpy as np
 
 from priorline.design.likelihood import Likelihood
 from priorline.design.rows import Floats
+from priorline.design.support import Support
 
 
 def variance_sums(block: Likelihood, centre: float) -> Floats:
     """For each draw, weighted sums of the fitted values, the residuals, the squares of both, and the variances."""
     rows = block.rows
+    if block.support is Support.NOMINAL:  # Its numbers are only labels, so it has no R².
+        return np.full((5, block.shape[0]), np.nan)
     with np.errstate(all="ignore"):
         fitted = block.mean() - centre
         residuals = np.where(rows.censoring, np.nan, rows.y - centre) - fitted

@@ -12,7 +12,8 @@ from priorline.errors import UserError
 from priorline.posterior.predictions import EXPECTED, PREDICTED, predict
 
 RESPONSES = {"REAL": "real", "POSITIVE": "size", "UNIT": "share", "COUNT": "count", "BINARY": "yes"}
-RESPONSES |= {"SUCCESSES": "hits | trials(n)", "ORDINAL": "grade"}
+RESPONSES |= {"SUCCESSES": "hits | trials(n)", "ORDINAL": "grade", "NOMINAL": "factor(w)"}
+RESPONSES |= {"NONNEGATIVE": "I(size * yes)", "UNIT_WITH_ZERO": "I(share * yes)", "CLOSED_UNIT": "I(share^(w0) * yes)"}
 
 
 def predictions(fit, frame):
@@ -21,7 +22,9 @@ def predictions(fit, frame):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_one_row_predicts_as_it_does_among_many(family):
-    fit = invented_fit(f"{RESPONSES[FAMILIES[family].support.name]} ~ scale(x) + poly(t, 2) + f + (x | g)", family)
+    fit = invented_fit(
+        f"{RESPONSES[FAMILIES[family].support.name]} ~ scale(x) + poly(t, 2) + f + (x | g)", family, draws=40
+    )
     new = TABLE[:6].assign(g=["A", "P", "B", "Q", "R", "C"])
     many = predictions(fit, new)
     for number in (4, 5):

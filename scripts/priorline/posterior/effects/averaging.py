@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.parts import is_linear
-from priorline.design.rows import Floats
+from priorline.design.rows import Floats, Ints
 from priorline.posterior.effects.changes import Changed, Changer, Sum, own_coefficients
 from priorline.posterior.effects.sampling import RowSums
 from priorline.posterior.expectation import Outcome, Scope
@@ -25,13 +25,13 @@ Pairs = list[tuple[int, int]]
 @dataclass(frozen=True)
 class Average:
     outcome: Floats  # draws × categories
-    link: Floats  # Draws of its own population-level linear predictor, without the offset.
+    link: Floats  # draws × its own linear predictors, at the population level and without offsets
     sampled: bool
 
     def __sub__(self, other: "Average") -> "Average":
-        pairs = (self.outcome, other.outcome), (self.link[:, None], other.link[:, None])
+        pairs = (self.outcome, other.outcome), (self.link, other.link)
         outcome, link = (significant(a - b, np.abs(a) + np.abs(b), ROUNDING) for a, b in pairs)
-        return Average(outcome, link[:, 0], self.sampled)
+        return Average(outcome, link, self.sampled)
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class Averager:
     sums: RowSums
     exact: bool  # Whether every draw meets every row. Sampling them needs linear predictors.
 
-    @property
-    def coefficients(self) -> Floats:
-        return own_coefficients(self.outcome.fit, self.outcome.main)
+    def links(self, x: Floats, columns: Ints | slice = slice(None)) -> Floats:
+        """The outcome's own linear predictors, for one row with `x` in these columns."""
+        return np.column_stack([own_coefficients(self.outcome.fit, p)[:, columns] @ x for p in self.outcome.own])
 
     def extent(self, sampled: bool = False) -> str:
         """The rows behind an average, in words."""
@@ -56,7 +56,7 @@ class Averager:
     def levels(self, tables: list[Changed], pairs: Pairs, scope: Scope) -> list[Average]:
         """The average of each table, as precise as the differences between `pairs` of them need."""
         totals, sampled = self.totals([[(table, 1.0)] for table in tables], pairs, scope)
-        links = [self.coefficients @ table.column_sums(self.sums.shares) for table in tables]
+        links = [self.links(table.column_sums(self.sums.shares)) for table in tables]
         return [Average(total, link, sampled) for total, link in zip(totals, links, strict=True)]
 
     def slope(self, terms: Sum, scope: Scope) -> tuple[Average, bool]:
@@ -64,14 +64,14 @@ class Averager:
         (above, scale), (below, _) = terms
         shares, centre = self.sums.shares, self.sums.centre
         x = (above.values - below.values)[above.index] * np.reshape(scale, (-1, 1))
-        link = self.coefficients[:, above.columns] @ significant(shares @ x, shares @ np.abs(x))
-        main = self.outcome.main
-        own = (main.places.start <= above.columns) & (above.columns < main.places.stop)
+        link = self.links(significant(shares @ x, shares @ np.abs(x)), above.columns)
+        own = np.any([(p.places.start <= above.columns) & (above.columns < p.places.stop) for p in self.outcome.own], 0)
         uniform = bool((np.ptp(x, axis=0) <= 1e-4 * np.abs(x[0]))[own].all())
         if self.outcome.linear:
+            main = self.outcome.predictors[0]
             offset = (main.offset(above.rows) - main.offset(below.rows)) * scale
             total = link + significant(shares @ offset, shares @ np.abs(offset))
-            return Average(total[:, None], link, False), uniform
+            return Average(total, link, False), uniform
         (total,), sampled = self.totals([terms], [], scope)
         if not link.any():
             sides = ((side.linear_predictors(centre, scope), side.rows) for side in (above, below))
@@ -83,7 +83,7 @@ class Averager:
         """Each sum's draws, and whether rows were sampled. The sample grows, to all rows, until it is precise."""
         shares, size = self.sums.shares, FIRST_SAMPLE
         if self.outcome.linear:
-            fit, main = self.outcome.fit, self.outcome.main
+            fit, main = self.outcome.fit, self.outcome.predictors[0]
             totals = [sum(rows.predictor_sum(fit, main, shares * f, scope) for rows, f in terms) for terms in sums]
             return [np.reshape(total, (-1, 1)) for total in totals], False
         linear_parts: list[Floats] = []

@@ -88,7 +88,7 @@ class Question:
         averages = self.averager.levels(list(tables.values()), pairs, self.scope)
         for label, average in zip(labels, averages, strict=True):
             yield from self.on_outcome("average", label, average, remark)
-        uniform = set(partners(name, [self.outcome.main])) <= set(self.held)
+        uniform = set(partners(name, self.outcome.own)) <= set(self.held)
         for first, second in pairs:
             change, difference = f"{labels[second]} vs {labels[first]}", averages[second] - averages[first]
             yield from self.on_link(change, difference.link, uniform, remark)
@@ -102,9 +102,12 @@ class Question:
             parts = ["Other predictors held fixed, at any values"]
         else:
             parts = [f"Geometric mean over {self.averager.extent()}, among which it varies"]
-        if self.outcome.main in self.outcome.grouped:
+        if any(predictor in self.outcome.grouped for predictor in self.outcome.own):
             parts.append("within a typical group" if self.covariate.varies_by_group else "within any one group")
-        yield self.effect("ratio", draws, unit, self.sentence(*parts, caveat, remark), change)
+        labels = self.outcome.categories[1:] if self.outcome.own[1:] else [""]
+        for category, column in zip(labels, draws.T, strict=True):
+            if column.any():
+                yield self.effect("ratio", column, unit, self.sentence(*parts, caveat, remark), change, category)
 
     def on_outcome(self, kind: str, change: str, average: Average, remark: str = "") -> Iterator[Effect]:
         outcome, offsets = self.outcome, any(predictor.offsets for predictor in self.outcome.predictors)

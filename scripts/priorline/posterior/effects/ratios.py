@@ -24,12 +24,14 @@ def ratio_name(model: Model) -> str | None:
 
 def ratio_of(outcome: Outcome, covariate: str) -> tuple[str, str] | None:
     """The ratio's unit, and a caveat where the linear predictor is not all that decides it."""
-    model, main = outcome.fit.model, outcome.main
-    if any(term.apart() and covariate in term.reads for term in main.terms):
+    model, main = outcome.fit.model, outcome.own[0]
+    if any(term.apart() and covariate in term.reads for predictor in outcome.own for term in predictor.terms):
         return None
     if outcome.of:
         unit = {"log": "ratio", "logit": "odds ratio"}.get(main.link.name)
         return (f"{unit} of {outcome.parameter}", "") if unit else None
+    if outcome.own[1:]:
+        return f"odds ratio against {outcome.categories[0]}", ""
     if not (unit := ratio_name(model)):
         return None
     # A parameter that is usually fixed, as an ordinal model's disc is, scales the predictor.

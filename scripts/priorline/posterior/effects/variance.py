@@ -10,7 +10,7 @@ from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.model import Model
 from priorline.design.rows import Floats, Rows
 from priorline.posterior.effects.record import Effect
-from priorline.posterior.expectation import LARGEST
+from priorline.posterior.expectation import LARGEST, Outcome
 from priorline.posterior.fit import Fit
 
 LATENT_VARIANCE = {"logit": np.pi**2 / 3, "probit": 1.0, "cloglog": np.pi**2 / 6}
@@ -27,7 +27,7 @@ def variance_shares(fit: Fit) -> list[Effect]:
             parts.append((grouping.name, np.einsum("sik,ij,sjk->s", own, (z.T * shares) @ z, own)))
             sloped |= bool((z != 1).any())
     latent = model.family.discrete and model.link.name in PROBABILITY_LINKS
-    if not parts or (latent and model.link.name not in LATENT_VARIANCE):
+    if not parts or Outcome(fit).own[1:] or (latent and model.link.name not in LATENT_VARIANCE):
         return []
     residual, scale = residual_variance(fit)
     parts.append(("residual", np.nan_to_num(residual, nan=LARGEST, posinf=LARGEST)))

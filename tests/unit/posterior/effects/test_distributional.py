@@ -88,3 +88,11 @@ def test_a_covariate_that_is_also_the_exposure_moves_it_too():
     fit = invented_fit("count | rate(t) ~ t", "poisson")
     slope = fit.likelihood(fit.model.rows).mean() * (fit["b_t"][:, None] + 1 / TABLE.t.to_numpy())
     assert by_key(fit)["", "marginal_effect", "t", "per unit", ""].draws == pytest.approx(slope.mean(axis=1), 1e-5)
+
+
+def test_a_nominal_response_has_an_odds_ratio_and_a_probability_for_each_category():
+    fit = invented_fit("f ~ x", "categorical")
+    found, odds = by_key(fit), np.exp([0 * line(fit, "mub_"), line(fit, "mub_"), line(fit, "muc_")])
+    ratio = found["", "ratio", "x", "per unit", "c"]
+    assert (ratio.unit, ratio.draws) == ("odds ratio against a", pytest.approx(fit["b_muc_x"]))
+    assert found["", "average", "", "", "b"].draws == pytest.approx((odds[1] / odds.sum(axis=0)).mean(axis=1))
