@@ -35,8 +35,8 @@ analyses:
 """
 A = "results/analyses/a"
 TARGETS = [f"results/analyses/{name}/{file}" for name in "ab" for file in ("summary.csv", "frequentist.csv")]
-TARGETS += [f"{A}/figures/intervals.png"]
-# What lies between the draws of `a` and its figure.
+TARGETS += ["results/work/a/figures.json"]
+# What lies between the draws of `a` and its figures.
 AFTER_DRAWS = {(rule, "a") for rule in ("cross_validate", "check", "estimate_effects", "draw_figures")}
 AFTER_MODEL = AFTER_DRAWS | {("sample", "a"), ("fit_classical", "a")}
 

@@ -80,9 +80,9 @@ def forest(table: pd.DataFrame, width: float, interval: float, log: bool = False
         f"{len(shown)} of {len(table):,} are shown." * (len(table) > len(shown)),
     ]
     line = 0.28 if any("\n" in text for panel in panels for text in (panel.y or {}).values()) else 0.2
-    look = p9.theme(panel_grid_major_y=p9.element_blank(), panel_spacing_y=0.1 / width)
+    look = p9.theme(panel_grid_major_y=p9.element_blank(), panel_spacing_y=(0.1 + 0.15 * mixed) / width)
     look += p9.theme() if mixed else p9.theme(strip_text=p9.element_blank())
-    return framed(plot, width, line * len(shown) + (0.35 + 0.25 * mixed) * len(sets), *notes) + look
+    return framed(plot, width, line * len(shown) + (0.35 + 0.4 * mixed) * len(sets), *notes) + look
 
 
 def parameter_curves(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:

@@ -52,7 +52,7 @@ def posterior_curves(means: Floats, along: Sweep) -> pd.DataFrame:
 def classical(results: Results) -> ggplot:
     described, model, width = results.classical_statistics, results.model, results.settings.width
     if not described["available"]:
-        return notice(f"There is no classical line. {described['reason']}", width)
+        return notice(f"No line can be drawn. {described['reason']}", width)
     scatter, sweeps, note = swept(results)
     if not any(len(s.rows) for s in sweeps):
         return notice(UNREADABLE, width)

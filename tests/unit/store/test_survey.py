@@ -40,6 +40,17 @@ def test_a_change_reaches_all_below_it_also_through_a_deleted_file():
     assert look(PAGE).outdated == [PAGE]
 
 
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_text("edited")])
+def test_a_job_runs_again_when_an_optional_output_is_lost(lose):
+    listing, drawn, absent = "results/work/a/list.json", "results/analyses/a/one.png", "results/analyses/a/two.png"
+    with recording(Job(fingerprint(listing), "a", {}, {DRAWS: fingerprint(DRAWS)}, {}, [listing], [drawn, absent])):
+        Path(listing).write_text("one"), Path(drawn).write_text("picture")
+    assert not look().outdated and not look().void
+    assert {listing, drawn} <= set(look(DRAWS).outdated)
+    lose(Path(drawn))
+    assert look().outdated == [listing]
+
+
 def test_a_folder_that_is_a_link_is_cleared_too():
     Path("results/analyses/a").rename("elsewhere")
     Path("results/analyses/a").symlink_to(Path("elsewhere").absolute())
