@@ -79,9 +79,10 @@ def predictive_checks(fit: ProgramFit, loo: Loo | None, rng: np.random.Generator
 def usable_cells(fit: ProgramFit, rng: np.random.Generator) -> tuple[Ints, np.ndarray]:
     """A sample of the rows that have an observation and some replicates, and whether each draw is finite in them."""
     rows = np.sort(rng.permutation(np.flatnonzero(np.isfinite(fit.observed.y)))[:MOST_ROWS])
-    assigned, finite = [np.zeros(0, bool)], np.ones(1, bool)
+    assigned: list[np.ndarray] = [np.zeros(0, bool)]
+    finite = np.ones(1, bool)
     for known in map(np.isfinite, fit.replicates(rows, rng)):
-        assigned.append(known.any(axis=0))
+        assigned.append(np.asarray(known.any(axis=0)))
         finite = finite & known[:, assigned[-1]].all(axis=1)
     return rows[np.concatenate(assigned)], finite
 
