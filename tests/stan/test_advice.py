@@ -24,3 +24,13 @@ def test_advice_ends_in_a_pass_or_says_that_no_edit_helps(name, analysis, edit):
     *_, (last, left) = follow(from_frame(frame.set_axis(np.arange(len(frame)) + 1)), analysis)
     assert edit in f"{last.formula} {last.family}"
     assert all(NO_EDIT in check.advice for check in left)
+
+
+def test_zeros_in_the_wrong_rows_get_their_formula():
+    frame = datasets.fair.load_pandas().data[::16]
+    table = from_frame(frame.set_axis(np.arange(len(frame)) + 1))
+    *_, (last, left) = follow(
+        table, Analysis("affairs ~ rate_marriage", "hurdle_lognormal", priors={"hu": "beta(2, 2)"})
+    )
+    assert "hu ~ rate_marriage" in last.formula
+    assert "zeros" not in {check.name for check in left}

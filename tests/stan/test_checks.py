@@ -40,15 +40,16 @@ def test_the_poisson_salamanders_are_overdispersed_and_separated():
 def test_the_negative_binomial_salamanders_fit():
     loo, checks = salamanders("negbinomial")
     expected = json.loads((SHARED / "reference/expected/salamander_negbinomial.json").read_text())
-    assert {name for name, check in checks.items() if check.status != "pass"} == {"separation", "prior_sensitivity"}
+    found = {name for name, check in checks.items() if check.status != "pass"}
+    assert found == {"separation", "prior_sensitivity", "dependence"}  # Neighbouring rows err alike.
     assert loo.elpd.sum() == pytest.approx(expected["elpd_loo"], abs=1)
 
 
-def test_an_effect_for_every_row_has_high_k_and_no_finding():
+def test_an_effect_for_every_row_is_integrated_out_and_no_finding():
     rng = np.random.default_rng(1)
     table = pd.DataFrame({"y": rng.poisson(np.exp(rng.normal(2, 1, 80))), "id": range(80)}, dtype=float)
     loo, checks = checked(make_model("y ~ (1 | id)", table, "poisson"))
-    assert len(loo.high) > 10
+    assert len(loo.integrated) == 80
     assert {check.status for check in checks.values()} == {"pass"}
 
 

@@ -40,6 +40,9 @@ def check_program(
 
 def edits_first(checks: list[Check]) -> list[Check]:
     """One fault shows in several checks, so none is the last word while another still has an edit."""
+    if any(check.name == "spread" and NO_EDIT not in check.advice and check.status != "pass" for check in checks):
+        # A spread that changes looks like heavy tails, and a family with those would only hide it.
+        checks = sorted(checks, key=lambda check: check.name == "loo_pit" and "heavier in the tails" in check.brief)
     if all(NO_EDIT in check.advice for check in checks if check.status != "pass"):
         return checks
     wait = "Make the edits of the other findings first, and see whether this one stays."

@@ -41,7 +41,7 @@ def assess(
     if model.family.discrete or model.rows.censoring.any():
         checks.append(check_separation(model, analysis))
     checks += dependence_checks(fit, columns, analysis)  # Early, since mending it often mends what follows.
-    if model.family.support is not Support.BINARY:  # Two values have no shape.
+    if model.family.support not in (Support.BINARY, Support.NOMINAL):  # These have no shape.
         checks.append(check_pit(replicates, pit, analysis))
     predictors = [column.within(replicates.index) for column in columns if column.name in model.response.mean.reads]
     checks += residual_checks(replicates, predictors, analysis)
@@ -77,4 +77,4 @@ def distribution_table(replicates: Replicates) -> pd.DataFrame:
     labels, thresholds = model.response.levels, model.response.mean.linear.thresholds
     if thresholds:
         labels = labels or [str(k + 1) for k in range(thresholds + 1)]
-    return frequency_table(y, simulated, labels, first=int(bool(thresholds)))
+    return frequency_table(y, simulated, labels, first=int(model.family.support.categorical))

@@ -36,7 +36,7 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
         absurd, too_often = (np.abs(simulated) > ABSURD * (np.abs(model.rows.y).max() or 1)).mean(), TOO_OFTEN_LARGE
         excess = f"{absurd:.0%} of the values are absurd: over {ABSURD:,} times the largest that was seen"
     else:
-        absurd, too_often = (np.abs(block.eta) > CERTAIN).mean(), TOO_OFTEN_CERTAIN
+        absurd, too_often = certain_share(block, model), TOO_OFTEN_CERTAIN
         excess = f"{absurd:.0%} of the probabilities are absurd: all but 0 or 1"
     table = pd.DataFrame(
         {
@@ -62,6 +62,11 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
     return Check("prior_predictive", "pass", *number, message), table
 
 
+def certain_share(block: Likelihood, model: Model) -> float:
+    etas = [block.parameters[p.parameter].eta for p in model.response.predictors if p.is_mean]
+    return float(np.mean([(np.abs(eta) > CERTAIN).mean() for eta in etas]))
+
+
 def tamed(block: Likelihood) -> Likelihood:
     """Within the range that generators accept. The values are absurd either way."""
     positive = {argument.name for argument in block.family.arguments if argument.bounds[0] >= 0}
@@ -77,12 +82,8 @@ def tamed(block: Likelihood) -> Likelihood:
 def ranges(model: Model, table: pd.DataFrame) -> str:
     at = table.set_index("probability")
     low, high, name = at.loc[0.05], at.loc[0.95], model.response.name
-    if model.family.support in (Support.BINARY, Support.ORDINAL):
-        what = (
-            f"the mean category of {name}"
-            if model.family.support is Support.ORDINAL
-            else f"the share of events in {name}"
-        )
+    if model.family.support.categorical or model.family.support is Support.BINARY:
+        what = f"the mean category of {name}" if model.family.support.categorical else f"the share of events in {name}"
         return (
             f"Before the data, the priors put {what} between {amount(low['prior_mean'], 2)} and "
             f"{amount(high['prior_mean'], 2)} (90%); the data have {amount(low['observed_mean'], 2)}."

@@ -10,6 +10,7 @@ from exact import fit_of
 from priorline.design.families import FAMILIES
 from priorline.design.family import Argument, Family
 from priorline.design.support import Support
+from priorline.posterior.checks.analysis import edits_first
 from priorline.posterior.checks.assess import assess
 from priorline.posterior.checks.edits import family_edit, formula_setting, mean_edit
 from priorline.posterior.loo import cross_validate
@@ -70,6 +71,13 @@ def test_the_true_formula_is_advised_and_then_passes(family):
     advice = findings(plain)["zeros" if name == "zi" else "spread"].advice
     assert f"`formula: bf(y ~ x + z, {name} ~ z)`" in advice
     assert f"Remove `{name}` from its `priors`" in advice
+
+
+def test_a_changing_spread_is_mended_before_the_tails_that_it_makes():
+    frame = simulated(fit_at("bf(y ~ z, sigma ~ z)", "gaussian", [0, 1, 0, 0.5]))
+    found = findings(fit_at("y ~ z", "gaussian", [0, 1, 1.3], frame))
+    names = [check.name for check in edits_first(list(found.values()))]
+    assert names.index("spread") < names.index("loo_pit")
 
 
 def test_a_discrimination_gets_no_intercept():

@@ -29,8 +29,8 @@ def test_the_prior_predictive_is_in_the_units_of_the_response():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_enormous_priors_finish_and_are_called_absurd(family):
     support = FAMILIES[family].support
-    response = {Support.UNIT: "I(y / 4)", Support.BINARY: "I(y > 1)", Support.SUCCESSES: "y | trials(n)"}
-    formula = response.get(support, "y") + " ~ x"
+    response = {Support.BINARY: "I(y > 1)", Support.SUCCESSES: "y | trials(n)"}
+    formula = response.get(support, "I(y / 4)" if support.bounds[1] == 1 else "y") + " ~ x"
     check, table = before_data(formula, family, b="cauchy(0, 100000)")
     assert (check.status, check.brief) == ("warn", "the priors imply absurd values")
     assert "`b: cauchy(0, 100000)`" in check.advice
