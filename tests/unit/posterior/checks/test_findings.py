@@ -38,8 +38,8 @@ def sampled(rhat=1.0, ess=2000, attributes=None, **statistics):
         ({"attributes": {"max_treedepth": 4}}, {}),
         ({"energy": NOISE.cumsum(axis=1)}, {"energy": "warn"}),
         ({"energy_change": NOISE / 2}, {"energy": "warn"}),
-        ({"attributes": {"modes": "96.00%, 4.00%", "unweighed_modes": 0}}, {}),
-        ({"attributes": {"modes": "5.00%, 95.00%", "unweighed_modes": 0}}, {"convergence": "warn"}),
+        ({"attributes": {"modes": "99.60%, 0.40%", "unweighed_modes": 0}}, {}),
+        ({"attributes": {"modes": "1.00%, 99.00%", "unweighed_modes": 0}}, {"convergence": "warn"}),
         ({"attributes": {"modes": "100.00%, 0.00%", "unweighed_modes": 1}}, {"convergence": "fail"}),
     ],
 )
