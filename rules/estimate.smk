@@ -68,6 +68,22 @@ rule estimate_effects:
         " --effects {output.effects:q} --curves {output.curves:q} --log {log:q}"
 
 
+rule impute:
+    """The missing and noisy values that a formula with mi() estimated."""
+    input:
+        model=rules.prepare.output.model,
+        posterior=rules.sample.output.posterior,
+    output:
+        imputed="results/analyses/{analysis}/imputed.csv",
+    log:
+        "results/logs/{analysis}/impute.log",
+    params:
+        step=step("estimate/impute", lambda w: {"interval": plan.analysis(w.analysis).interval}),
+    shell:
+        "{params.step} --model {input.model:q} --posterior {input.posterior:q} --imputed {output.imputed:q}"
+        " --log {log:q}"
+
+
 rule predict:
     """Predictions for the rows of the dataset that `predict` names."""
     input:

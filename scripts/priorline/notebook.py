@@ -129,11 +129,15 @@ class LoadedAnalysis:
 
     @cached_property
     def figures(self) -> Mapping[str, Any]:
-        """Each figure by its name, as a plotnine ggplot."""
+        """Each figure by its name, as a plotnine ggplot. With several responses, most are named as "data: depth"."""
         from priorline.figures.registry import FIGURES
 
-        names = [name for name, figure in FIGURES.items() if not figure.lacks(self._results)]
-        return OnDemand(names, lambda name: FIGURES[name].plot(self._results))
+        shown = {
+            f"{name}: {view.response}" if view.response and self._results.views[1:] else name: (figure, view)
+            for name, figure in FIGURES.items()
+            for view in figure.shown(self._results)
+        }
+        return OnDemand(list(shown), lambda name: shown[name][0].plot(shown[name][1]))
 
     @cached_property
     def _records(self) -> dict[str, Record]:

@@ -57,14 +57,15 @@ class Model:
         """Of the mean."""
         return self.response.mean.link
 
-    def of(self, name: str) -> "Model":
-        """One response as a model of its own, in the rows where it was observed."""
+    def of(self, name: str, observed: bool = True) -> "Model":
+        """One response as a model of its own, by default in the rows where it was observed."""
         if not self.recipe.parts:
             return self
         recipe, number = self.recipe, [response.name for response in self.recipe.responses].index(name)
         parameters = view_parameters(recipe, number, self.parameters())
         specification = Specification(view_recipe(recipe, recipe.parts[number]), parameters)
-        return Model(specification, view_rows(recipe, number, self.rows), self.centre[recipe.responses[number].places])
+        rows = view_rows(recipe, number, self.rows, observed)
+        return Model(specification, rows, self.centre[recipe.responses[number].places])
 
     def parameters(self, *roles: Role) -> list[Parameter]:
         """Those in the given roles, or all."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from priorline.design.naming import imputed_variable
 from priorline.design.support import Support
 from priorline.figures.results import Results
 
@@ -35,6 +36,10 @@ DRAWS = Need("draws", lambda results: True)
 FORMULA = Need("a formula", lambda results: results.has_model)
 COUNTS = of_formula("a formula for counts", lambda results: results.model.family.support is Support.COUNT)
 GROUPS = of_formula("a formula with a group-level term", lambda results: bool(results.model.recipe.groupings))
+IMPUTED = of_formula(
+    "a response with mi() that has missing or noisy values",
+    lambda results: imputed_variable(results.model.response.name) in results.draws.variables,
+)
 RATIOS = effects("a predictor whose effect is a ratio, as under a log or logit link", "ratio")
 CHANGES = effects("a formula with a predictor", "marginal_effect", "contrast")
 CURVES = of_formula("a predictor of the expected response", lambda results: any(results.curves["parameter"] == ""))

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from plotnine import ggplot, theme
+from plotnine import ggplot, labs, theme
 
 from priorline.errors import UserError
 from priorline.figures import (
@@ -13,6 +14,7 @@ from priorline.figures import (
     densities,
     effects,
     graph,
+    imputed,
     influence,
     intervals,
     lines,
@@ -23,7 +25,8 @@ from priorline.figures import (
 )
 from priorline.figures.results import Results
 from priorline.figures.saving import Animation, save_animation, save_figure
-from priorline.figures.theme import DPI
+from priorline.figures.stacking import save_pages, save_stacked
+from priorline.figures.theme import DPI, literal
 
 
 @dataclass(frozen=True)
@@ -32,24 +35,40 @@ class Figure:
     title: str
     caption: str  # What holds for every analysis; the figure itself says what depends on the data.
     need: needs.Need = needs.FORMULA
+    joint: bool = False  # It shows all responses in one plot, and not a plot for each.
+
+    def shown(self, results: Results) -> list[Results]:
+        """The analysis, or those of its responses that have the figure."""
+        return [own for own in ([results] if self.joint else results.views) if self.need.met(own)]
 
     def lacks(self, results: Results) -> str:
         """Why the analysis has no such figure, if it has none."""
         reason = f'the figure "{self.title}" does not apply to this analysis: it needs {self.need.what}.'
-        return "" if self.need.met(results) else reason
+        return "" if self.shown(results) else reason
 
     def plot(self, results: Results) -> ggplot:
-        """The figure as a ggplot object. An animation has a panel for each frame."""
+        """The figure as a ggplot object, for one response. An animation has a panel for each frame."""
         if reason := self.lacks(results):
             raise UserError(reason)
-        drawn = self.draw(results)
-        return (drawn.still() if isinstance(drawn, Animation) else drawn) + theme(dpi=results.settings.dpi)
+        drawn = self.draw(own := self.shown(results)[0])
+        plot = (drawn.still() if isinstance(drawn, Animation) else drawn) + theme(dpi=results.settings.dpi)
+        return titled(plot, own.response) if own.whole and own.whole.views[1:] else plot
 
     def save(self, results: Results, path: Path) -> None:
-        if path.suffix == ".gif" and isinstance(animation := self.draw(results), Animation):
+        views = self.shown(results)
+        if views[1:] and path.suffix == ".pdf":
+            save_pages(list(map(self.plot, views)), path)
+        elif views[1:]:
+            save_stacked([partial(self.save, view) for view in views], path)
+        elif views and path.suffix == ".gif" and isinstance(animation := self.draw(views[0]), Animation):
             save_animation(animation, path, min(results.settings.dpi, DPI))  # A GIF is for screens.
         else:
             save_figure(self.plot(results), path)
+
+
+def titled(plot: ggplot, response: str) -> ggplot:
+    width, height = plot.theme.getp("figure_size")
+    return plot + labs(title=literal(response, 80, 1)) + theme(figure_size=(width, height + 0.25))
 
 
 def of_effects(
@@ -76,7 +95,10 @@ FIGURES = {
         graph.model_graph, "The model", "How the priors lead, through the parameters and the likelihood, to the data."
     ),
     "priors": Figure(
-        densities.priors, "The priors", "What the model assumes about each parameter before it sees the data."
+        densities.priors,
+        "The priors",
+        "What the model assumes about each parameter before it sees the data.",
+        joint=True,
     ),
     "prior_predictive": Figure(
         predictive.prior_predictive,
@@ -91,19 +113,30 @@ FIGURES = {
         needs.PRIOR_RANGES,
     ),
     "posteriors": Figure(
-        densities.posteriors, "The posteriors", "Each parameter's posterior density, with its prior behind it."
+        densities.posteriors,
+        "The posteriors",
+        "Each parameter's posterior density, with its prior behind it.",
+        joint=True,
     ),
     "intervals": Figure(
         intervals.intervals,
         "Intervals",
         "Each parameter's credible interval, beside its classical confidence interval where there is one.",
         needs.DRAWS,
+        joint=True,
     ),
     "group_effects": Figure(
         intervals.group_effects,
         "Group effects",
         "How far each group lies from the typical one, with credible intervals.",
         needs.GROUPS,
+        joint=True,
+    ),
+    "imputed": Figure(
+        imputed.imputed,
+        "Imputed values",
+        "Where the fit puts the missing or noisy values, among the observed ones.",
+        needs.IMPUTED,
     ),
     "ratios": Figure(
         of_effects(effects.ratios),
@@ -177,6 +210,7 @@ FIGURES = {
         "Influential rows",
         "Below the dashed line no single row sways the fit. Look up the numbered rows above it in your file.",
         needs.PARETO_K,
+        joint=True,
     ),
     "prior_sensitivity": Figure(
         influence.prior_sensitivity,
@@ -184,11 +218,13 @@ FIGURES = {
         "How far each estimate moves when the priors or the data get more weight. "
         "Where the data decide, the orange circle lies left of the dashed line.",
         needs.SENSITIVITY,
+        joint=True,
     ),
     "trace": Figure(
         trace.trace,
         "Traces",
         "Each chain's path and density; chains that have converged lie on top of each other.",
         needs.DRAWS,
+        joint=True,
     ),
 }

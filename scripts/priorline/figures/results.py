@@ -1,8 +1,9 @@
 """All that figures are drawn from. Each file is read when a figure first asks for it."""
 
+import io
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from priorline.posterior.observed import Observed, load_observed, of_model
 from priorline.store.draws import Draws, read_draws
 from priorline.store.files import read_csv
 
-LABELS = ["kind", "parameter", "term", "change", "within", "level", "category", "unit", "conditions"]
+LABELS = ["kind", "parameter", "term", "change", "within", "level", "category", "unit", "conditions", "response"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,15 @@ class Results:
     folder: Path  # results/analyses/NAME
     work: Path | None  # results/work/NAME; None for the user's own Stan program, which has no model.
     settings: Drawing = field(default_factory=Drawing)
+    whole: "Results | None" = None  # The joint model's, if these are of one of its responses:
+    response: str = ""
+
+    @cached_property
+    def views(self) -> list["Results"]:
+        """One for each response."""
+        if not (self.has_model and self.model.recipe.parts):
+            return [self]
+        return [replace(self, whole=self, response=response.name) for response in self.model.recipe.responses]
 
     @property
     def has_model(self) -> bool:
@@ -41,10 +51,16 @@ class Results:
 
     @cached_property
     def model(self) -> Model:
-        return load_model(self.prepared("model.npz"))
+        if not self.whole:
+            return load_model(self.prepared("model.npz"))
+        model = self.whole.model.of(self.response)  # A row with a gap in a predictor has no place among the data.
+        shown = self.whole.table.loc[model.rows.number, model.recipe.covariates].notna().all(axis=1).to_numpy()
+        return replace(model, rows=model.rows[shown]) if shown.any() else model
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        if self.whole:
+            return self.whole.table.loc[self.model.rows.number, list(self.model.recipe.column_types)]
         return pd.read_parquet(self.prepared("table.parquet"))
 
     @property
@@ -61,19 +77,27 @@ class Results:
         return self.intermediate / f"checks/{name}.parquet"
 
     def check(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.check_path(name))
+        table = pd.read_parquet(self.check_path(name))
+        if not self.whole:
+            return table
+        nested = self.own(table)["table"]  # Each response has its own, with the columns that suit its family.
+        return pd.read_parquet(io.BytesIO(nested.iloc[0])) if len(nested) else pd.DataFrame()
+
+    def own(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of the response in view."""
+        return table[table["response"] == self.response] if self.whole and "response" in table else table
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        return read_effects(self.folder / "effects.csv")
+        return self.own(read_effects(self.folder / "effects.csv"))
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        return read_effects(self.prepared("curves.csv"))
+        return self.own(read_effects(self.prepared("curves.csv")))
 
     @cached_property
     def draws(self) -> Draws:
-        return read_draws(self.folder / "posterior.nc", without=PER_ROW)
+        return self.whole.draws if self.whole else read_draws(self.folder / "posterior.nc", without=PER_ROW)
 
     @cached_property
     def fit(self) -> Fit:
@@ -100,6 +124,8 @@ class Results:
         """What the setting `key` selects, and a note on names from the top level that this analysis lacks."""
         wanted = getattr(self.settings, key)
         missing = [name for name in wanted if name not in choices]
+        if self.whole:  # What another response reads is no misspelling.
+            missing = [name for name in missing if name not in self.whole.model.recipe.covariates]
         if missing and key not in self.settings.inherited:
             raise UserError(f'figures.{key}: no {key[:-1]} is called "{missing[0]}". {suggest(missing[0], choices)}')
         found = dict.fromkeys(item for name in wanted for item in choices.get(name, []))

@@ -1,5 +1,6 @@
 """The files that a full run makes, and what the report and the index are told of the config."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,8 @@ def analysis_path(name: str, file: str) -> str:
 def analysis_tables(plan: Plan, name: str) -> list[str]:
     """The tables that the report is written from. It has a section for each one that is here."""
     analysis = plan.analysis(name)
-    asked = {"predictions.csv": analysis.predict, "kfold.json": analysis.kfold}
+    imputes = re.search(r"(?<![\w.])(resp_)?mi\s*\(", analysis.formula or "")
+    asked = {"predictions.csv": analysis.predict, "kfold.json": analysis.kfold, "imputed.csv": imputes}
     of_a_program = ["mapping.json", *["loo.json"] * ("log_lik" in per_row_outputs(analysis))]
     files = [
         *OF_EVERY_FIT,

@@ -10,6 +10,9 @@ from priorline.posterior.observed import Observed, of_model
 
 
 def check_comparable(members: dict[str, Model | Observed]) -> None:
+    if any(isinstance(own, Model) and own.recipe.parts for own in members.values()):
+        check_jointly(members)
+        return
     observed = {name: of_model(own) if isinstance(own, Model) else own for name, own in members.items()}
     for name in (name for name, own in observed.items() if not len(own.y)):
         raise UserError(
@@ -22,6 +25,22 @@ def check_comparable(members: dict[str, Model | Observed]) -> None:
         pair = {name: observed[name] for name in (first, other)}
         check_same_rows(pair)
         check_same_response(pair)
+
+
+def check_jointly(members: dict[str, Model | Observed]) -> None:
+    """A joint score is of all responses together, so each must be comparable."""
+    names = {
+        name: sorted(response.name for response in own.recipe.responses) if isinstance(own, Model) else [own.response]
+        for name, own in members.items()
+    }
+    (a, first), *others = names.items()
+    for b, second in (pair for pair in others if pair[1] != first):
+        raise UserError(
+            f'"{a}" and "{b}" cannot be compared: one predicts {listing(first)}, and the other {listing(second)}. '
+            "Give both a formula for each of these responses."
+        )
+    for response in first:
+        check_comparable({name: own.of(response) if isinstance(own, Model) else own for name, own in members.items()})
 
 
 def check_same_rows(pair: dict[str, Observed]) -> None:

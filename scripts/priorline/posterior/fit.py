@@ -16,6 +16,7 @@ from priorline.design.naming import correlated_pairs, effects_variable, imputed_
 from priorline.design.parameters import Named, Parameter
 from priorline.design.parts import LinearPart, combine, linear_parts
 from priorline.design.rows import Floats, Grouping, Ints, Rows
+from priorline.posterior.joint.density import log_density
 from priorline.store.draws import Draws, read_draws
 
 BLOCK_CELLS = 500_000  # draws × rows held at once
@@ -113,8 +114,14 @@ class Fit:
         for start in range(0, len(rows), step):
             yield self.likelihood(rows[start : start + step], groups)
 
+    def pointwise(self, rows: Rows | None = None) -> Iterator[Floats]:
+        """The log-likelihood of all that was observed in each row, a few rows at a time."""
+        rows, step = self.model.rows if rows is None else rows, max(1, BLOCK_CELLS // len(self))
+        for block in (rows[start : start + step] for start in range(0, len(rows), step)):
+            yield log_density(self, self.linear_predictors(block), block)
+
     def log_likelihoods(self, places: Ints) -> Iterator[Floats]:
-        return (block.pointwise() for block in self.blocks(self.model.rows[places]))
+        return self.pointwise(self.model.rows[places])
 
     def replicates(self, places: Ints, rng: np.random.Generator) -> Iterator[Floats]:
         return (block.simulate(rng) for block in self.blocks(self.model.rows[places]))

@@ -12,6 +12,7 @@ import numpy as np
 
 from priorline.design.rows import Floats, Ints, Membership, Rows
 from priorline.posterior.fit import Fit
+from priorline.posterior.joint import density
 from priorline.posterior.population import group_covariance, square_root
 from priorline.posterior.quadrature import integrate_normal
 
@@ -52,7 +53,7 @@ def shifted(fit: Fit, rows: Rows, kept: np.ndarray) -> Callable[[Iterable[tuple[
         moved = dict(etas)
         for prefix, shift in shifts:
             moved[prefix] = moved[prefix] + shift
-        return fit.model.likelihood(moved, fit.values, rows).pointwise()
+        return density.log_density(fit, moved, rows)
 
     return log_likelihood
 

@@ -95,7 +95,7 @@ def score_left_out(
     others = company(training.rows, rows, among=False)
     unseen, scores = (others == 0).any(axis=0), np.zeros((2, len(rows)))
     if not unseen.all():
-        scores[:, ~unseen] = np.hstack([mean_density(block.pointwise()) for block in fit.blocks(rows[~unseen])])
+        scores[:, ~unseen] = np.hstack([mean_density(block) for block in fit.pointwise(rows[~unseen])])
     for places, values, _ in alone(fit, rows, others, np.flatnonzero(unseen)):
         scores[:, places] = mean_density(values)
     elpd, error = scores

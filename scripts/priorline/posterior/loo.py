@@ -11,6 +11,7 @@ from priorline.design.rows import Floats, Ints
 from priorline.errors import UserError
 from priorline.posterior.fit import BLOCK_CELLS, Fit
 from priorline.posterior.held_out import Block, alone, company, in_company
+from priorline.posterior.joint import density
 from priorline.posterior.pointwise import ProgramFit
 from priorline.posterior.psis import k_threshold, leave_one_out
 from priorline.posterior.r2 import bayesian_r2, variance_sums
@@ -56,10 +57,6 @@ class Loo:
 
     def summary(self, interval: float) -> dict[str, object]:
         """The contents of loo.json."""
-        r2 = None
-        if len(self.r2):
-            lower, median, upper = np.quantile(self.r2, [(1 - interval) / 2, 0.5, (1 + interval) / 2])
-            r2 = {"mean": self.r2.mean(), "median": median, "lower": lower, "upper": upper, "interval": interval}
         return {
             "elpd_loo": self.elpd.sum(),
             "se": standard_error(self.elpd),
@@ -74,7 +71,7 @@ class Loo:
             "max_pareto_k": self.pareto_k.max(),
             "pareto_k_threshold": self.threshold,
             "reliable": not len(self.high),
-            "r2": r2,
+            "r2": r2_summary(self.r2, interval),
         }
 
     def save(self, path: Path) -> None:
@@ -97,6 +94,8 @@ def cross_validate(fit: Fit | ProgramFit, threads: int = 1) -> Loo:
     """The blocks and the order of the sums are fixed, so `threads` changes no digit."""
     if isinstance(fit, ProgramFit):
         return cross_validate_stored(fit)
+    if fit.model.recipe.parts:
+        return cross_validate_jointly(density.affordable(fit))
     rows, step = fit.model.rows, max(1, BLOCK_CELLS // len(fit))
     stride = max(1, min(len(fit) * len(rows) // R2_CELLS, len(fit) // FEWEST_DRAWS))
     centre = float(np.average(rows.y, weights=rows.weights))
@@ -117,6 +116,34 @@ def cross_validate(fit: Fit | ProgramFit, threads: int = 1) -> Loo:
     r2 = bayesian_r2(sums, rows.weights) if np.ptp(rows.y) else np.zeros(0)
     loo = Loo(rows.number, elpd, p_loo, pareto_k, total, r2)
     return without_own_group_effects(fit, loo) if rows.groups else loo
+
+
+def cross_validate_jointly(fit: Fit) -> Loo:
+    """A row is left out with all of its responses. R² is for each response alone, so there is none."""
+    scores, total = [], np.zeros(len(fit))
+    for values in fit.pointwise():
+        scores.append(leave_one_out(values))
+        total += values.sum(axis=1)
+    elpd, p_loo, pareto_k = np.concatenate(scores, axis=1)
+    loo = Loo(fit.model.rows.number, elpd, p_loo, pareto_k, total, np.zeros(0))
+    return without_own_group_effects(fit, loo) if fit.model.rows.groups else loo
+
+
+def r2_by_response(fit: Fit, interval: float) -> dict[str, object]:
+    """What loo.json has for a joint model, in place of its `r2`."""
+    summaries = {}
+    for view in fit.thinned(max(FEWEST_DRAWS, R2_CELLS // len(fit.model.rows))).views():
+        rows = view.model.rows
+        sums = sum(variance_sums(block, float(np.average(rows.y, weights=rows.weights))) for block in view.blocks())
+        summaries[view.model.response.name] = r2_summary(bayesian_r2(np.asarray(sums), rows.weights), interval)
+    return {"r2_by_response": summaries}
+
+
+def r2_summary(r2: Floats, interval: float) -> dict[str, float] | None:
+    if not len(r2):
+        return None
+    lower, median, upper = np.quantile(r2, [(1 - interval) / 2, 0.5, (1 + interval) / 2])
+    return {"mean": r2.mean(), "median": median, "lower": lower, "upper": upper, "interval": interval}
 
 
 def without_own_group_effects(fit: Fit, loo: Loo) -> Loo:

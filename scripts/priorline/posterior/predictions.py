@@ -22,6 +22,18 @@ NEW, POPULATION = "new", "population average"
 
 def predict(fit: Fit, fitted: pd.DataFrame, table: Table, interval: float) -> pd.DataFrame:
     """predictions.csv. Every row of `table` is in it, and none depends on which others are."""
+    tables = {view.model.response.name: predict_response(view, fitted, table, interval) for view in fit.views()}
+    if len(tables) == 1:
+        return tables[fit.model.response.name]
+    named = [own.rename(columns={"response": "response (data)"}).assign(response=name) for name, own in tables.items()]
+    joined = pd.concat(named).sort_values("row", kind="stable", ignore_index=True)
+    last = [
+        name for name in ("response", "groups", "category", *EXPECTED, *PREDICTED, "unit", "note") if name in joined
+    ]
+    return joined[[*joined.columns.drop(last), *last]]
+
+
+def predict_response(fit: Fit, fitted: pd.DataFrame, table: Table, interval: float) -> pd.DataFrame:
     model, recipe, outcome = fit.model, fit.model.recipe, Outcome(fit)
     several = len(outcome.categories) > 1
     table = table.read_as(recipe.column_types)

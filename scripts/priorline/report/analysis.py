@@ -25,7 +25,7 @@ PLACES = {
     "data": ("data", "totals"),
     "model": ("model", "priors", "prior_predictive", "prior_ranges"),
     "estimates": ("intervals", "posteriors", "classical"),
-    "groups": ("group_effects",),
+    "groups": ("group_effects", "imputed"),
     "effects": ("ratios", "marginal_effects", "curves", "parameter_curves", "variance_shares", "lines"),
     "sampler": ("trace",),
     "fit": ("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
@@ -67,7 +67,7 @@ def analysis_page(material: Material) -> str:
 def about_formula(material: Material, model: Model, summary: list[Row]) -> dict[str, Any]:
     recipe, effects = model.recipe, material.rows("effects.csv")
     audit = msgspec.convert(material.record("audit.json"), Audit)
-    survival = bool(read_formula(recipe.formula).survival)
+    survival = any(read_formula(part.formula).survival for part in recipe.parts or [recipe])
     path = material.files.get("predictions.csv")
     predictions = selection.excerpt(read_rows(path), selection.MOST_PREDICTIONS) if path else None
     sensitivity = material.frame("prior_sensitivity.parquet").to_dict("records")

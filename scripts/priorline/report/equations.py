@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
+from priorline.design.joint.writing import parts_of
 from priorline.design.model import Model
 from priorline.design.naming import effects_name
 from priorline.design.recipe import Predictor, Recipe, Response
@@ -50,7 +51,27 @@ def equations(model: Model) -> list[Equation]:
     recipe, lines = model.recipe, []
     for response in recipe.responses:
         lines += [likelihood(response), *(linear_predictor(recipe, response, p) for p in response.predictors)]
+    lines += residuals(recipe) + [
+        measurement(r)
+        for r, part in zip(recipe.responses, parts_of(recipe) if recipe.parts else [], strict=False)
+        if part.noise
+    ]
     return lines + [effects(grouping, block) for grouping in recipe.groupings for block in grouping.blocks]
+
+
+def residuals(recipe: Recipe) -> list[Equation]:
+    if not recipe.residuals:
+        return []
+    names = Markup(", ").join(datum(response.name) for response in recipe.responses)
+    kind = Markup("MultiStudentT({}, ").format(symbol("nu")) if recipe.response.shared else Markup("MultiNormal(")
+    right = Markup("{0}{1}, {2} {3} {2})").format(kind, symbol("μ", "i"), symbol("S"), symbol("rescor"))
+    remark = "Together, with each response's μ, and its sigma on the diagonal of S. The lines above are the margins."
+    return [Equation(Markup("({})").format(names), "∼", right, remark)]
+
+
+def measurement(response: Response) -> Equation:
+    right = Markup("Normal({}, {})").format(datum(response.name), datum("se"))
+    return Equation(datum(f"measured {response.name}"), "∼", right, f"Above, {response.name} is the true value.")
 
 
 def symbol(name: str, index: str = "") -> Markup:
@@ -62,11 +83,18 @@ def datum(name: str, index: str = "i") -> Markup:
     return Markup("{}<sub>{}</sub>").format(name, index)
 
 
+def subscript(response: Response) -> str:
+    return f"{response.key}, i" if response.key else "i"
+
+
 def likelihood(response: Response) -> Equation:
     family, linear = response.family, response.mean.linear
     words = {name: symbol(name) for name in ("thresholds", *response.fixed)}
     words |= {name: symbol(response.named(name)) for name in response.unknowns}
-    words |= {name: symbol(name, "i") for _, name in (subject(response, p) for p in response.predictors)}
+    words |= {name: symbol(response.named(name)) for name in response.unknowns}
+    words |= {
+        name: symbol(name, subscript(response)) for _, name in (subject(response, p) for p in response.predictors)
+    }
     words |= {"trials": datum("trials")} | ({"sigma": datum("se")} if "se" in response.terms else {})
     right = Markup(re.sub(r"\w+", lambda word: words.get(word[0], word[0]), str(escape(family.notation))))
     remarks = [family.meaning, *[f"The link is {response.mean.link_name}."] * ("η" in family.notation)]
@@ -81,6 +109,7 @@ def likelihood(response: Response) -> Equation:
         elif argument.name in (*response.unknowns, *(p.parameter for p in response.predictors)):
             remarks.append(f"{argument.name} is {argument.meaning}.")
     remarks += [REMARKS[term] for term in response.terms if term in REMARKS]
+    remarks += [f"Where {response.name} is not known, it is a parameter, and mi() reads that."] * response.imputed
     return Equation(datum(response.name), "∼", right, " ".join(remarks))
 
 
@@ -95,7 +124,9 @@ def linear_predictor(recipe: Recipe, response: Response, predictor: Predictor) -
     remarks += [f"The offset, {' + '.join(predictor.offsets)}, has no coefficient."] * bool(predictor.offsets)
     link, name = subject(response, predictor)
     remarks += ["logm1(x) is log(x − 1)."] * (link == "logm1")
-    left = Markup("{}({})").format(link, symbol(name, "i")) if link else symbol(name, "i")
+    left = (
+        Markup("{}({})").format(link, symbol(name, subscript(response))) if link else symbol(name, subscript(response))
+    )
     spans = (Markup('<span class="term">{}{}</span>').format("+ " * bool(i), term) for i, term in enumerate(terms))
     return Equation(left, "=", Markup(" ").join(spans) or Markup("0"), " ".join(remarks))
 

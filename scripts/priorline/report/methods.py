@@ -19,7 +19,7 @@ CLASSES = {
 MOST_PRIORS = 6  # Of one class. More are summed up.
 
 
-def family_words(model: Model) -> str:
+def family_words(model: Model | Response) -> str:
     name = model.family.name
     for spelling, words in model.family.spellings:
         name = name.replace(spelling, words)
@@ -29,7 +29,7 @@ def family_words(model: Model) -> str:
 def design_words(model: Model, audit: Audit) -> list[str]:
     """Sentences on what the formula has beyond the predictors of the mean."""
     recipe = model.recipe
-    sentences = [sentence for response in recipe.responses for sentence in argument_words(response)]
+    sentences = joint_words(model) + [words for response in recipe.responses for words in argument_words(response)]
     sentences += dict.fromkeys(term.explanation() for p in recipe.predictors for term in p.terms[1:])
     sentences += [group_words(recipe, grouping) for grouping in recipe.groupings]
     sentences += [f"The offset{owner(p)} was {' + '.join(p.offsets)}." for p in recipe.predictors if p.offsets]
@@ -45,11 +45,27 @@ def design_words(model: Model, audit: Audit) -> list[str]:
     return [*filter(None, sentences), *(texts[term] for term in model.response.terms if term in texts)]
 
 
+def joint_words(model: Model) -> list[str]:
+    recipe, sentences = model.recipe, []
+    if recipe.responses[1:]:
+        each = [f"{r.name} as {family_words(r)} with the {r.mean.link_name} link" for r in recipe.responses]
+        ties = "correlated residuals" if recipe.residuals else "no correlation of their residuals"
+        sentences.append(f"We modelled {listing(each, len(each))}, with {ties}.")
+    for response in (response for response in recipe.responses if response.imputed):
+        given = model.rows.of(response.key).given
+        if missing := int(given["missing"].sum()):
+            imputed = f"We imputed {missing:,} missing value{'s' * (missing > 1)} of {response.name} within the model"
+            sentences.append(f"{imputed}, taking them to be missing at random.")
+        if "noise" in given:
+            sentences.append(f"We took {response.name} to be measured with normal errors of known standard deviation.")
+    return sentences
+
+
 def argument_words(response: Response) -> list[str]:
     """On the family's other parameters that have a formula, or that the user fixed."""
     links, sentences = {p.parameter: p.link_name for p in response.predictors}, []
     for argument in response.family.arguments:
-        name, meaning = argument.name, argument.meaning
+        name, meaning = argument.name, argument.meaning + f" of {response.name}" * bool(response.key)
         if name in links:
             sentences.append(f"We gave {name} ({meaning}) its own linear predictor, on the {links[name]} scale.")
         elif response.fixed.get(name, argument.fixed) != argument.fixed:
@@ -112,6 +128,8 @@ def named(members: list[Parameter], in_class: int) -> str:
         return " and ".join(member.name for member in members) + where
     if first.role == "intercept":
         return f"the intercept{where}"
+    if any(member.name == "rescor" for member in members):
+        return " and ".join(member.name for member in members)
     if len(members) == 1 or first.role not in CLASSES or (len(members) < in_class and len(members) <= 3):
         words = " and ".join(member.name for member in members)
     else:

@@ -64,8 +64,8 @@ def headline_effects(effects: list[Row]) -> Excerpt:
 
 
 def pair(row: Row) -> Pair:
-    """A predictor, and the parameter that it acts on."""
-    return row["term"], row["parameter"]
+    """A predictor, and the parameter and response that it acts on."""
+    return row["term"], f"{row['parameter']} {row.get('response', '')}"
 
 
 def in_turns(rows: list[Row], most: int) -> Excerpt:

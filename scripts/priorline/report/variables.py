@@ -52,7 +52,8 @@ def variables(recipe: Recipe, table: pd.DataFrame, survival: bool) -> list[Varia
 
 def spread(column: pd.Series) -> str:
     ends = f"{plain(column.min())} to {plain(column.max())}"
-    return f"{ends}; mean {number(column.mean(), 4)}, sd {number(column.std())}"
+    gaps = f"; {column.isna().sum():,} missing" * bool(column.hasnans)
+    return f"{ends}; mean {number(column.mean(), 4)}, sd {number(column.std())}{gaps}"
 
 
 def rows_by_level(column: pd.Series) -> pd.Series:

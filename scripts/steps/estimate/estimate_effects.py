@@ -1,5 +1,6 @@
 """Effects in the units of the data, and the curves behind their figure."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,7 @@ from priorline.posterior.effects.record import effects_table
 from priorline.posterior.effects.statements import equivalences, statement
 from priorline.posterior.effects.variance import variance_shares
 from priorline.posterior.fit import load_fit
+from priorline.posterior.joint.imputed import completed
 from priorline.runtime.step import run
 from priorline.store.files import write_csv
 
@@ -20,10 +22,15 @@ def main(
 ) -> None:
     fit, frame = load_fit(model, posterior, seed), pd.read_parquet(table)
     statements = [statement(text, fit.draws) for text in asked.statements]
-    found = marginal_effects(fit, frame) + variance_shares(fit)
+    found, lines, several = [], [], bool(fit.model.recipe.responses[1:])
+    for name in (response.name for response in fit.model.recipe.responses):
+        view, own = completed(fit, frame, name)
+        label = {"response": name} if several else {}
+        found += [replace(effect, **label) for effect in marginal_effects(view, own) + variance_shares(view)]
+        lines.append(effect_curves(view, own, interval).assign(**label))
     regions = equivalences(asked.regions(), fit.draws, found, fit.model)
     write_csv(effects, effects_table(found + statements + regions, interval))
-    write_csv(curves, effect_curves(fit, frame, interval))
+    write_csv(curves, pd.concat(lines, ignore_index=True))
 
 
 if __name__ == "__main__":

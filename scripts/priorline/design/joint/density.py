@@ -26,6 +26,18 @@ def freeing(response: Response) -> Link:
     return FREEING[response.family.support]
 
 
+def is_quadratic(recipe: Recipe) -> bool:
+    """Whether a row's log density is exactly quadratic in its imputed values."""
+    return all(
+        response.family_name == "gaussian"
+        and response.mean.link_name == "identity"
+        and not {"cens", "trunc"} & set(response.terms)
+        and all(p.is_mean and not names[1:] for p in response.predictors for names in p.imputed.values())
+        for response in recipe.responses
+        if response.imputed or any(predictor.imputed for predictor in response.predictors)
+    )
+
+
 def imputed_terms(
     predictor: Predictor, imputed: Mapping[str, Vector], values: Named, rows: Rows, counted: np.ndarray
 ) -> Vector:

@@ -44,6 +44,16 @@ class Part:
 
 def split_formula(tree: Node, family: Family, link: str | None) -> tuple[list[Part], bool]:
     """The responses, and whether their residuals are correlated. `family` is for those that name none."""
+    parts, rescor = read_parts(tree, family, link)
+    names = [part.response.text for part in parts]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise UserError(f"{twice[0]} is the response of two formulas. Keep one of them.")
+    _check_uses(parts)
+    return parts, _correlated(parts, rescor)
+
+
+def read_parts(tree: Node, family: Family, link: str | None) -> tuple[list[Part], bool | None]:
+    """As they are written, with what set_rescor() says, if anything."""
     parts: list[Part] = []
     last: list[Part] = []  # What a family or lf() that follows belongs to.
     rescor = None
@@ -59,12 +69,7 @@ def split_formula(tree: Node, family: Family, link: str | None) -> tuple[list[Pa
             last = [replace(part, **_family(node)) for part in last]
         else:
             raise UserError(f"in {node}: only bf(), lf(), a family such as gaussian() and set_rescor() can be added.")
-    parts += last
-    names = [part.response.text for part in parts]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise UserError(f"{twice[0]} is the response of two formulas. Keep one of them.")
-    _check_uses(parts)
-    return parts, _correlated(parts, rescor)
+    return parts + last, rescor
 
 
 def _head(node: Node) -> str:
@@ -164,11 +169,11 @@ def _check_uses(parts: list[Part]) -> None:
                     f"{call} needs a formula that says where the values of {name} come from, as in "
                     f"bf({part.left} ~ {part.right}) + bf({name} | mi() ~ 1), with other predictors in place of the 1."
                 )
-    in_order(parts)
+    _check_order(parts)
 
 
-def in_order(parts: list[Part]) -> list[Part]:
-    """Each after those whose imputed values it reads. Without such an order there is no joint distribution."""
+def _check_order(parts: list[Part]) -> None:
+    """Each must come after those whose imputed values it reads."""
     done: list[Part] = []
     while waiting := [part for part in parts if part not in done]:
         known = {part.response for part in done}
@@ -179,7 +184,6 @@ def in_order(parts: list[Part]) -> list[Part]:
                 "distribution. Put them in an order, and let each read only those before it."
             )
         done += ready
-    return done
 
 
 def _correlated(parts: list[Part], wanted: bool | None) -> bool:

@@ -17,6 +17,8 @@ SMALLEST = np.finfo(float).tiny  # Below this a number has lost digits.
 def unweighted(model: Model) -> Model:
     """A row of weight w becomes w rows. No other weights make the likelihood a distribution of data."""
     rows = model.rows
+    if model.recipe.parts and any("weights" in response.terms for response in model.recipe.responses):
+        raise UserError("calibration of several responses needs a formula without weights(). Remove one of the two.")
     if (rows.weights == 1).all():
         return model
     if len(fractional := np.flatnonzero(rows.weights % 1)):

@@ -17,6 +17,7 @@ from priorline.plan.schema.sampler import Sampler
 from priorline.posterior.calibration.design import overflows, recorded
 from priorline.posterior.calibration.quantities import RANKS, parameter_draws, ranked_quantities
 from priorline.posterior.fit import Fit
+from priorline.posterior.joint.simulation import simulate_joint
 from priorline.posterior.prior import draw_prior
 from priorline.store.draws import Draws
 
@@ -42,18 +43,21 @@ def simulate(
 def simulation(model: Model, sampler: Sampler, rng: np.random.Generator, engine: Engine) -> pd.DataFrame:
     """Whether it is left out never depends on the true values, given the data. That keeps the other ranks uniform."""
     prior = draw_prior(model, 1, int(rng.integers(2**31)))
-    y = prior.likelihood(model.rows).simulate(rng)[0]
-    simulated = replace(model, rows=recorded(model.rows, y, rng))
+    if model.recipe.parts:
+        prior, simulated = simulate_joint(prior, rng, recorded)
+    else:
+        simulated = replace(model, rows=recorded(model.rows, prior.likelihood(model.rows).simulate(rng)[0], rng))
     truth = ranked_quantities(replace(prior, model=simulated))
     table = pd.DataFrame({"parameter": list(truth), "truth": np.concatenate(list(truth.values()))})
-    if overflows(simulated.rows.y, model.family.support):
+    if any(overflows(simulated.rows.of(r.key).y, r.family.support) for r in model.recipe.responses):
         return table.assign(outcome="overflowed", reason="the response is beyond the numbers that can be held")
     try:
         fit, fault = refit(simulated, sampler, rng, engine)
     except (UserError, ArithmeticError, ValueError) as error:
         logging.exception("A refit failed")
         return table.assign(outcome="failed", reason=str(error))
-    draws = np.array(list(ranked_quantities(fit.thinned(RANKS - 1)).values()))
+    ranked = ranked_quantities(fit.thinned(RANKS - 1))
+    draws = np.array([ranked[name] for name in truth])
     lower, median, upper = np.quantile(draws, [0.05, 0.5, 0.95], axis=1, method="weibull")
     return table.assign(
         outcome="unconverged" if fault else "converged",

@@ -11,8 +11,10 @@ from priorline.design.tables.dataset import Table
 from priorline.posterior.checks.assess import assess
 from priorline.posterior.checks.check import NO_EDIT, Check
 from priorline.posterior.checks.columns import read_columns
+from priorline.posterior.checks.gaps import imputation_advice
 from priorline.posterior.checks.patterns import is_curve
 from priorline.posterior.checks.programs import assess_program
+from priorline.posterior.checks.responses import assess_joint
 from priorline.posterior.checks.rows import check_dropped
 from priorline.posterior.checks.sampling import advise_centring, sampling_checks
 from priorline.posterior.fit import Fit
@@ -25,8 +27,11 @@ def check_analysis(
 ) -> tuple[list[Check], dict[str, pd.DataFrame]]:
     model = fit.model
     about_sampler = advise_centring(sampling_checks(fit.draws, summary, analysis), varying_slopes(model), analysis)
-    about_model, frames = assess(fit, loo, seed, analysis, read_columns(table, model.rows.number))
+    assessing = assess_joint if model.recipe.parts else assess
+    about_model, frames = assessing(fit, loo, seed, analysis, read_columns(table, model.rows.number))
     dropped = check_dropped(audit, analysis, response=outcome_columns(model))
+    if dropped.status != "pass":
+        dropped = replace(dropped, advice=imputation_advice(model, table, audit, analysis) or dropped.advice)
     return [*about_sampler, *edits_first(about_model), dropped], frames
 
 
@@ -62,5 +67,5 @@ def varying_slopes(model: Model) -> dict[str, Floats]:
 
 
 def outcome_columns(model: Model) -> list[str]:
-    response = model.response
-    return [response.name, *response.columns, *(name for names in response.term_columns.values() for name in names)]
+    lists = (([r.name], r.columns, *r.term_columns.values()) for r in model.recipe.responses)
+    return [name for own in lists for names in own for name in names]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from priorline.design.model import Model
 from priorline.design.support import Support
 from priorline.posterior.checks.check import Check
 from priorline.posterior.checks.columns import Column
@@ -30,13 +31,29 @@ def assess(
 
     `columns` are those of the table, in the fitted rows, whether the formula uses them or not.
     """
+    (*first, last), frames = assess_response(fit, seed, analysis, columns)
+    whole, more = assess_whole(fit, loo, analysis, fit.model)
+    return [*first, *whole, last], frames | more
+
+
+def assess_whole(fit: Fit, loo: Loo, analysis: str, advised: Model) -> tuple[list[Check], dict[str, pd.DataFrame]]:
+    """The checks that concern all responses together. Advice on influential rows is for the `advised` one."""
+    if len(loo.log_likelihood) < len(fit):
+        fit = fit.thinned(len(loo.log_likelihood))
+    sensitivity = sensitivity_table(fit, loo.log_likelihood)
+    checks = [check_influence(fit, loo, analysis, advised), check_sensitivity(fit, sensitivity, analysis)]
+    return checks, {"pareto_k": pareto_table(loo), "prior_sensitivity": sensitivity}
+
+
+def assess_response(
+    fit: Fit, seed: int, analysis: str, columns: Sequence[Column]
+) -> tuple[list[Check], dict[str, pd.DataFrame]]:
     model, rng = fit.model, np.random.default_rng(seed)
     replicates = replicate(fit, rng)
     counts, statistics = count_checks(replicates, analysis)
     about_shares, shares = share_checks(replicates, analysis)
     pit = pit_table(replicates.pit)
     prior_check, prior_quantiles = prior_predictive(model, replicates.rows, rng, analysis)
-    sensitivity = sensitivity_table(fit, loo.log_likelihood)
     checks = [*counts, *about_shares]
     if model.family.discrete or model.rows.censoring.any():
         checks.append(check_separation(model, analysis))
@@ -45,15 +62,12 @@ def assess(
         checks.append(check_pit(replicates, pit, analysis))
     predictors = [column.within(replicates.index) for column in columns if column.name in model.response.mean.reads]
     checks += residual_checks(replicates, predictors, analysis)
-    checks += [check_influence(fit, loo, analysis), check_sensitivity(fit, sensitivity, analysis), prior_check]
-    return checks, {
+    return [*checks, prior_check], {
         "distribution": distribution_table(replicates),
         "statistics": statistics,
         "calibration": shares,
         "loo_pit": pit,
-        "pareto_k": pareto_table(loo),
         "prior_predictive": prior_quantiles,
-        "prior_sensitivity": sensitivity,
     }
 
 

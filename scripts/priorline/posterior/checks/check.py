@@ -30,6 +30,7 @@ class Check:
     message: str
     advice: str = ""
     brief: str = ""  # A few words for the headline, unless it passed.
+    response: str = ""  # Of a joint model, if it is about one alone.
 
 
 def verdict(checks: list[Check]) -> dict[str, object]:

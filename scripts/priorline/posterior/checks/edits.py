@@ -26,7 +26,8 @@ def family_edit(model: Model, name: str, analysis: str) -> str:
     rescaled = new.support is not old.support or new.logs_response != old.logs_response
     if rescaled and old.support is Support.REAL and in_own_units(model):
         return ""
-    gone = {argument.name for argument in old.arguments} - {argument.name for argument in new.arguments}
+    lost = {argument.name for argument in old.arguments} - {argument.name for argument in new.arguments}
+    gone = lost | set(map(model.response.named, lost))
     keys = {parameter.key for parameter in model.parameters() if parameter.key}
     restated = ", with its `priors` restated on that family's scale" * bool(rescaled and keys - gone)
     return setting(f"family: {name}", analysis) + restated + without(sorted(keys & gone))
@@ -83,6 +84,7 @@ def argument_edit(model: Model, argument: Argument, terms: list[str], analysis: 
     first = ["0"] * (name in model.response.fixed)
     edit = formula_setting(with_terms(model.recipe.formula, name, [*first, *terms]), analysis)
     advice = f"Set {edit}, so that {name}, {argument.meaning}, can differ between rows."
+    name = model.response.named(name)
     if any(parameter.key == name for parameter in model.parameters()):
         advice += (
             f" Remove `{name}` from its `priors`. `Intercept_{name}` and `b_{name}` take its place, "

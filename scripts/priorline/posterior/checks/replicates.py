@@ -54,7 +54,8 @@ def replicate(fit: Fit, rng: np.random.Generator) -> Replicates:
         start += len(block.rows)
     loo_pit, one_draw_pit, residual, expected, pareto_k = np.concatenate(summaries, axis=1)
     # A row that decides its own group's effect cannot be left out by weighting. One draw's PIT is uniform too.
-    left_out = not rows.groups or bool((pareto_k > k_threshold(len(fit))).mean() <= MOST_HIGH_K)
+    own_unknowns = rows.groups or any(predictor.imputed for predictor in fit.model.recipe.predictors)
+    left_out = not own_unknowns or bool((pareto_k > k_threshold(len(fit))).mean() <= MOST_HIGH_K)
     pit = loo_pit if left_out else one_draw_pit
     return Replicates(fit, rows, simulated, pit, left_out, residual, expected, index)
 

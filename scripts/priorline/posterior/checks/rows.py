@@ -102,8 +102,8 @@ def cause(model: Model, name: str) -> str:
     return f": {response.name} is {value} in every row of {column} ({counted(len(rows), 'row')})"
 
 
-def check_influence(fit: Fit, loo: Loo, analysis: str) -> Check:
-    edit = remedy(fit.model, "heavy tails", analysis)
+def check_influence(fit: Fit, loo: Loo, analysis: str, advised: Model | None = None) -> Check:
+    edit = remedy(advised or fit.model, "heavy tails", analysis)
     advice = f"If the values are right, keep them and try {edit}, which gives them less weight."
     if not edit:
         advice = f"If the values are right, keep them, and report the estimates without them as well. {NO_EDIT}"
@@ -161,7 +161,7 @@ def sways_much(sway: Floats, loo: Loo) -> np.ndarray:
 
 def carries_much(model: Model) -> np.ndarray:
     """Rows that hold much of what is known about some parameter by design, whatever their response."""
-    much = model.rows.weights > 1
+    much = np.any([model.rows.of(response.key).weights > 1 for response in model.recipe.responses], axis=0)
     for group in model.rows.groups:
         much = much | (np.bincount(group.level)[group.level] <= SMALL_GROUP * group.z.shape[1])
     return much

@@ -5,7 +5,8 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from scipy import special
 
-from priorline.design.family import Family
+from priorline.design.family import Argument
+from priorline.design.model import Model
 from priorline.design.parameters import Parameter
 from priorline.design.priors import prior_support
 from priorline.design.rows import Floats
@@ -50,7 +51,7 @@ def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:
     by_prior = power_weights(centred.sum(axis=1))
     by_likelihood = power_weights(np.maximum(log_likelihood, -1e300))
     names = [name for key, v in fit.draws.variables.items() if v.listed and key[:2] != "r_" for name in v.names]
-    shapes = {a.name for a in model.family.arguments if a.default and a.bounds[0] >= 0 and a.bounds[1] == np.inf}
+    shapes = {name for name, a in arguments(model).items() if a.default and a.bounds[0] >= 0 and a.bounds[1] == np.inf}
     means = [predictor.places for predictor in model.recipe.predictors if predictor.is_mean]
     table = []
     for name in names:
@@ -76,7 +77,7 @@ def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:
 
 def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
     number = "largest power-scaling sensitivity", float(table["prior"].max())
-    if cut := next(filter(None, (cut_off(*pair, fit.model.family) for pair in fit.at_priors())), None):
+    if cut := next(filter(None, (cut_off(*pair, fit.model) for pair in fit.at_priors())), None):
         parameter, bound = cut
         brief = f"the prior of {parameter.name} cuts off its estimate"
         message = f"The draws of {parameter.name} pile up against {amount(bound)}, where {prior_named(parameter)} ends."
@@ -104,11 +105,18 @@ def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
     return Check("prior_sensitivity", "warn", *number, message, prior_advice(source, analysis), brief)
 
 
-def cut_off(parameter: Parameter, draws: Floats, family: Family) -> tuple[Parameter, float] | None:
+def arguments(model: Model) -> dict[str, Argument]:
+    """By their names in summary.csv."""
+    return {r.named(argument.name): argument for r in model.recipe.responses for argument in r.family.arguments}
+
+
+def cut_off(parameter: Parameter, draws: Floats, model: Model) -> tuple[Parameter, float] | None:
     """A limit that the user's prior sets, and that the draws lean on. No power of a prior moves its limits."""
     if not parameter.key or parameter.role == "cor":
         return None
-    natural = {a.name: a.bounds for a in family.arguments}.get(parameter.name, NATURAL.get(parameter.role, ()))
+    natural = {name: a.bounds for name, a in arguments(model).items()}.get(
+        parameter.name, NATURAL.get(parameter.role, ())
+    )
     for bound in set(parameter.bounds) & set(prior_support(parameter.prior)):
         if bound not in natural and abs(draws.mean() - bound) < NEAR_BOUND * draws.std():
             return parameter, bound

@@ -24,7 +24,7 @@ PRECISION_WEIGHTS = (
 
 def classical_results(model: Model, interval: float) -> tuple[pd.DataFrame, dict[str, Any]]:
     """frequentist.csv and frequentist.json. Without a fit, the first is empty and the second says why."""
-    linear, separated = model.response.mean.linear, separated_columns(model)
+    linear, separated = model.response.mean.linear, [] if model.recipe.parts else separated_columns(model)
     names = linear.intercepts + linear.coefficients[linear.intercept :]
     try:
         fit = fit_classical(model)
@@ -75,6 +75,7 @@ def beyond_a_regression(model: Model) -> Iterator[str]:
     """What the model has besides one linear predictor of ordinary terms, in words."""
     response, usual = model.response, {argument.name: argument.fixed for argument in model.family.arguments}
     yield from ["several responses"] * bool(model.recipe.responses[1:])
+    yield from ["imputed values"] * (response.imputed or bool(response.mean.imputed))
     yield from (f"a formula for {predictor.parameter}" for predictor in response.predictors[1:])
     yield from (f"{name} fixed at {value:g}" for name, value in response.fixed.items() if value != usual.get(name))
     yield from (

@@ -25,6 +25,7 @@ class Effect:
     category: str = ""  # Of a response that has categories.
     probability: float = np.nan  # Of a statement, or of lying in a region.
     parameter: str = ""  # "sigma", where the effect is on that and not on the expected response.
+    response: str = ""  # Where the model has several.
 
 
 def effects_table(effects: list[Effect], interval: float) -> pd.DataFrame:
@@ -39,4 +40,4 @@ def effects_table(effects: list[Effect], interval: float) -> pd.DataFrame:
             directed = effect.kind in CHANGES and effect.draws.any()  # Zero in every draw is no decrease.
             row["p_increase"] = np.mean(effect.draws > 0) if directed else np.nan
         rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS)
+    return pd.DataFrame(rows, columns=COLUMNS + ["response"] * any(effect.response for effect in effects))

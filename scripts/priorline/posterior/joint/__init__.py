@@ -1,0 +1,1 @@
+"""What a model of several responses, or of imputed values, needs after sampling."""
