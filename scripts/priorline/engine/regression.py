@@ -40,7 +40,11 @@ def fit_identity(model: Model, sampler: Sampler, seed: int) -> dict[str, Any]:
             [{key: getattr(g, key) for key in ("name", "levels", "coefficients", "blocks")} for g in groupings]
         ),
         "fixed values": response.fixed,
-        **({"responses": digest(model.recipe.responses)} if model.recipe.parts else {}),
+        **(
+            {"responses": [[r.name, r.family_name, r.mean.link_name, r.fixed] for r in model.recipe.responses]}
+            if model.recipe.parts
+            else {}
+        ),
         "terms": digest([term for term in model.recipe.terms if term.call]),
         "priors": {parameter.name: parameter.prior.spelt() for parameter in model.parameters()}
         | {shrinkage.name("b"): shrinkage.prior.spelt() for shrinkage in model.specification.shrinkages},
