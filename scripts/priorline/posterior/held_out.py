@@ -40,8 +40,8 @@ def only(rows: Rows, kept: np.ndarray) -> Rows:
 
 
 def reached(fit: Fit, chosen: np.ndarray) -> list[str]:
-    """The prefixes of the predictors that the `chosen` groupings add to."""
-    groupings = compress(fit.model.recipe.groupings, chosen)
+    """The prefixes of the predictors that some `chosen` effects, groupings × rows, add to."""
+    groupings = compress(fit.model.recipe.groupings, map(np.any, chosen))
     return list(dict.fromkeys(prefix for grouping in groupings for prefix in grouping.prefixes))
 
 
@@ -66,7 +66,7 @@ def alone(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Block]:
 
     def block(part: Ints) -> Block:
         lone = others[:, part] == 0
-        log_density, prefixes = shifted(fit, rows[part], ~lone), reached(fit, lone.any(axis=1))
+        log_density, prefixes = shifted(fit, rows[part], ~lone), reached(fit, lone)
         root = square_root(group_covariance(fit, only(rows[part], lone), prefixes))
         values, error = integrate_normal(lambda u: log_density(zip(prefixes, np.moveaxis(u, -1, 0), strict=True)), root)
         return part, values, error < LARGEST_ERROR
@@ -85,7 +85,7 @@ def in_company(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Blo
         return
     smallest, lone = sizes.argmin(axis=0), (others[:, places] == 0).any(axis=0)
     dimensions = np.array([group.z.shape[1] for group in rows.groups])[smallest]
-    dimensions += lone * len(reached(fit, (others[:, places] == 0).any(axis=1)))
+    dimensions += lone * len(reached(fit, others[:, places] == 0))
     cost = (sizes.min(axis=0) + 1) * 5.0 ** (dimensions - 1)
     chosen = (dimensions <= MOST_DIMENSIONS) & (cost <= MOST_NEIGHBOURS / 10)
     chosen &= np.cumsum(np.where(chosen, cost, 0)) <= MOST_NEIGHBOURS
@@ -106,7 +106,7 @@ def given_neighbours(fit: Fit, rows: Rows, lone: np.ndarray, g: int) -> tuple[Fl
     elsewhere, size = (np.arange(len(lone)) != g)[:, None], group.z.shape[1]
     of_neighbours, of_row = shifted(fit, neighbours, elsewhere), shifted(fit, rows, elsewhere & ~lone)
 
-    prefixes, own = fit.model.recipe.groupings[g].prefixes, reached(fit, lone.any(axis=1))
+    prefixes, own = fit.model.recipe.groupings[g].prefixes, reached(fit, lone)
 
     def without_row(effects: Floats) -> Floats:
         shifts = np.repeat(effects[..., :size], counts, axis=1) * neighbours.groups[g].z
