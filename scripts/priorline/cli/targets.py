@@ -41,7 +41,7 @@ def way_out(target: str, plan: Any, rules: Any) -> str:
 
 def files_in(folder: str, rules: Any) -> list[str]:
     """The outputs that the rules name in one analysis's, comparison's or lesson's folder."""
-    files = set()
+    files: set[str] = set()
     for rule in rules:
         for output in rule.output:
             file = WILDCARD.sub("*", str(output)).split("/", 3)[-1].replace(".*", ".png")
