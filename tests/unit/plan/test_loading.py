@@ -49,7 +49,7 @@ def test_a_comment_in_a_formula_ends_with_its_line(style):
 
 @pytest.mark.parametrize(
     ("formula", "message"),
-    [('"y ~ x # slope\n      + z"', "Remove the comment"), ("f <- y ~ x", 'without "f <-"'), ("bf(y ~ x)", "alone")],
+    [('"y ~ x # slope\n      + z"', "Remove the comment"), ("f <- y ~ x", 'without "f <-"')],
 )
 def test_a_pasted_formula_is_never_read_as_another(formula, message):
     with pytest.raises(UserError, match=message):

@@ -87,10 +87,10 @@ def test_outputs_follow_what_is_stored(write):
 
 def test_includes_are_followed_wherever_they_stand(write):
     program = write("stan/models/a.stan", 'functions { #include "../shared/b.stan" }')
-    write("stan/shared/b.stan", "#include <lib/b.stan>\n#include functions/links.stan")
+    write("stan/shared/b.stan", "#include <lib/b.stan>\n#include functions/normal.stan")
     write("stan/models/lib/b.stan", "#include a.stan")
-    assert set(stan_sources(program)) == {"a.stan", "../shared/b.stan", "lib/b.stan", "functions/links.stan"}
-    layout = {"models/a.stan", "shared/b.stan", "models/lib/b.stan", "models/functions/links.stan"}
+    assert set(stan_sources(program)) == {"a.stan", "../shared/b.stan", "lib/b.stan", "functions/normal.stan"}
+    layout = {"models/a.stan", "shared/b.stan", "models/lib/b.stan", "models/functions/normal.stan"}
     assert set(stored_layout(program)) == layout
 
 
