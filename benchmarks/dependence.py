@@ -91,7 +91,7 @@ def warns(case: str, family: str, seed: int) -> bool:
     model = build_model(design.recipe, design.rows, {})
     best = fit_classical(model)
     slopes = rng.multivariate_normal(best.estimates, best.covariance, (1, DRAWS))
-    draws = {"b": Variable(slopes, {}, [f"b_{name}" for name in model.coefficients])}
+    draws = {"b": Variable(slopes, {}, model.coefficients)}
     draws |= {name: Variable(np.full((1, DRAWS), value), {}, [name]) for name, value in best.auxiliary.items()}
     (check,) = dependence_checks(Fit(model, Draws(draws)), read_columns(table, model.rows.number), "case")
     return check.status != "pass"

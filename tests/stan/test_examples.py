@@ -33,9 +33,9 @@ def sampled(program, given, table=None, draws=2000, **more):
 
 
 def twin(formula, table, family, priors):
-    design = build_design(formula, table, FAMILIES[family].support)
+    design = build_design(formula, table, FAMILIES[family], None)
     parsed = {key: parse_prior(text) for key, text in priors.items()}
-    return make_fit(build_model(design.recipe, design.rows, FAMILIES[family], None, parsed), draws=2000)
+    return make_fit(build_model(design.recipe, design.rows, parsed), draws=2000)
 
 
 def assert_agree(own, fit):
