@@ -51,6 +51,8 @@ class LogHandler(LogHandlerBase):
         elif event == "job_error":
             self.failures.setdefault(fields["jobid"], self.failure(fields))
             self.in_view = fields["jobid"] if fields["jobid"] in self.local else None
+        elif record.funcName == "restore_output":
+            return  # That a figure which does not apply has no earlier copy.
         elif record.levelno == logging.WARNING or "snakemake_executor_plugin_" in record.pathname:
             self.say(self.format(record))
         elif record.levelno > logging.WARNING or not self.running:

@@ -38,5 +38,5 @@ def test_figures_are_targets_and_their_settings_never_sample(project):
     (figures / "lines.png").unlink()
     refused = project.run(f"{FIGURES}/totals.png", check=False)
     assert refused.returncode and "it needs a formula for counts" in refused.stdout
-    assert "Traceback" not in refused.stdout
+    assert "Traceback" not in refused.stdout and "backup" not in refused.stdout
     assert (figures / "lines.png").exists()

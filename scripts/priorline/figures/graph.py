@@ -161,7 +161,7 @@ def predictor_text(model: Model) -> list[str]:
     for response in model.recipe.responses:
         for predictor in response.predictors:
             (link, symbol), linear, prefix = subject(response, predictor), predictor.linear, predictor.prefix
-            parts = ["1"] * (linear.intercept and not linear.thresholds) + [part.label for part in linear.parts]
+            parts = [str(int(linear.intercept))] * (not linear.thresholds) + [part.label for part in linear.parts]
             parts += [term.summand() for term in predictor.terms[1:]]
             parts += [effects_name(g, prefix) for g in model.recipe.groupings if prefix in g.prefixes]
             parts += [f"offset({offset})" for offset in predictor.offsets]
