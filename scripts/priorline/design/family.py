@@ -19,7 +19,10 @@ ANYWHERE, POSITIVE, SHARE = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
 LIMITED = ("weights", "cens", "trunc")  # The response terms that suit any family with tails.
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
 # What the checks can find wrong with a family. Under "shape", the rival that fits clearly best is chosen.
-Misfit = Literal["heavy tails", "right skew", "growing spread", "many zeros", "two values", "scores", "shares", "shape"]
+Misfit = Literal[
+    "heavy tails", "light tails", "right skew", "left skew", "growing spread", "shape",
+    "many zeros", "few zeros", "exact zeros", "misplaced ends", "two values", "scores", "shares", "unequal slopes",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,9 @@ class Argument:
     rivals: tuple[float, ...] = ()  # Other values, near which the posterior may have another mode.
     fixed: float | None = None  # Its value unless it has a formula.
     below_response: bool = False  # It lies between zero and the least response.
-    governs: Literal["spread", "zeros", ""] = ""  # The checks advise a formula for it where that differs between rows.
+    governs: Literal["spread", "zeros", "ones", ""] = (
+        ""  # The checks advise a formula for it where that differs between rows.
+    )
 
     def given(self, rows: Rows) -> "Argument":
         """With the bounds, default prior and usual value that depend on the data."""
@@ -52,9 +57,11 @@ class Argument:
 class Part:
     """A side of the response that is read on its own, such as the chance of any amount."""
 
-    name: str
+    name: str  # In the column `parameter` of effects.csv.
+    unit: str  # With {} for the response's name.
+    parameter: str  # Whose linear predictor it follows,
     value: Callable[["Likelihood"], Floats]
-    probability: bool = False
+    opposed: bool = False  # or runs against.
 
 
 SIGMA = Argument("sigma", "the residual standard deviation", governs="spread")
@@ -104,7 +111,10 @@ class Family:
     robust: bool = False  # It can fit some rows and take the rest for outliers, which makes for several modes.
     kinked: bool = False  # Its log density has a corner, which it rounds off if given the parameter "rounding".
     stepwise: bool = False  # Its thresholds need no order, so each can have slopes of its own.
-    parts: tuple[Part, ...] = ()  # Effects are given on these as well as on the mean.
+    quantile: bool = False  # It only serves to locate mu, which is the quantile that its parameter `quantile` gives.
+    odds_of: str = ""  # What an odds ratio is for, where the response is no single event.
+    continuous_part: "Family | None" = None  # What it is away from the support's atoms.
+    parts: tuple[Part, ...] = ()  # Effects are given on these too, in place of their parameters.
     remedies: Mapping[Misfit, tuple[str, ...]] = field(
         default_factory=dict, hash=False
     )  # Families to advise, in order.

@@ -66,12 +66,17 @@ class Likelihood:
         return self["mu"]
 
     @property
+    def first(self) -> Linked:
+        """mu, or the first of several."""
+        return self.parameters.get("mu") or next(iter(self.parameters.values()))
+
+    @property
     def eta(self) -> Vector:
-        return self.parameters["mu"].eta
+        return self.first.eta
 
     @property
     def link(self) -> Link:
-        return next(iter(self.parameters.values())).link
+        return self.first.link
 
     @property
     def support(self) -> Support:
@@ -182,6 +187,10 @@ class Likelihood:
     def mean(self) -> Floats:
         """The expected response: successes for a binomial, the mean category number for an ordinal model."""
         return self.filled(self.truncated_moments[0] if self.rows.truncated else self.family.mean(self))
+
+    def centre(self) -> Floats:
+        """What the regression describes: the mean, or a quantile."""
+        return self.filled(self.mu) if self.family.quantile else self.mean()
 
     @np.errstate(all="ignore")
     def variance(self) -> Floats:

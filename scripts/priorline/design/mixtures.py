@@ -15,6 +15,7 @@ from priorline.design.truncation import draw_between
 # Many zeros can be extra ones, or come from a low mean.
 ZI = replace(share("zi", "the probability of an extra zero", rivals=(0.005, 0.8)), governs="zeros")
 HU = replace(share("hu", "the probability of zero"), governs="zeros")
+BETWEEN = Part("amount", "{}, where between 0 and 1", "mu", lambda at: at.mu)
 HURDLED = ("poisson", "negbinomial", "gamma", "lognormal")
 WITH_ZERO = {Support.COUNT: Support.COUNT, Support.POSITIVE: Support.NONNEGATIVE, Support.UNIT: Support.UNIT_WITH_ZERO}
 
@@ -50,7 +51,10 @@ def zero_inflated(base: Family) -> Family:
         variance=lambda at: (1 - at["zi"]) * (base.variance(at) + at["zi"] * base.mean(at) ** 2),
         simulate=lambda at, rng: base.simulate(at, rng) * (rng.random(at.shape) >= at["zi"]),
         classical=None,
-        remedies={"heavy tails": tuple(f"zero_inflated_{name}" for name in base.remedies.get("heavy tails", ()))},
+        remedies={
+            "heavy tails": tuple(f"zero_inflated_{name}" for name in base.remedies.get("heavy tails", ())),
+            "few zeros": base.remedies.get("few zeros", ()),
+        },
     )
 
 
@@ -66,8 +70,8 @@ def hurdle(base: Family, chance: Argument = HU, name: str = "hurdle") -> Family:
         notation=f"0 with probability {key}, else {base.notation}{' above 0' * base.discrete}",
         meaning=base.meaning + " That is before its zeros are left out." * base.discrete,
         parts=(
-            Part("chance of any", lambda at: 1 - at[key], probability=True),
-            Part("amount given any", above.mean),
+            Part("any", "probability of {} above 0", key, lambda at: 1 - at[key], opposed=True),
+            Part("amount", "{}, where above 0", "mu", above.mean),
         ),
         remedies={
             misfit: tuple(f"{name}_{other}" for other in names if other in HURDLED)
@@ -126,6 +130,7 @@ def with_ends(base: Family, log_inside: Share, log_zero: Share, log_one: Share |
         simulate=simulate,
         classical=None,
         normal=False,
+        continuous_part=None if base.discrete else base,
         remedies={},
     )
 

@@ -30,6 +30,18 @@ def with_response_term(formula: str, term: str) -> str:
     return replaced(tree, left, parse(f"{left.bare()} {'+' if left.bare().applies('|') else '|'} {term}")).text
 
 
+def with_fixed(formula: str, parameter: str, value: float) -> str:
+    tree, number = parse(formula), parse(f"{value:g}")
+    given = (
+        child
+        for node in tree.walk()
+        for tag, child in zip(node.tags, node.children, strict=False)
+        if tag == parameter and node.calls(*BF)
+    )
+    old = next(given, None)
+    return (replaced(tree, old, number) if old else with_piece(tree, number, parameter)).text
+
+
 def summands(formula: str) -> list[str]:
     """What the mean's right side adds up, as it is spelt there."""
     return [node.text for sign, node in signed(formulas(parse(formula))[0].children[1]) if sign == "+"]
@@ -52,11 +64,11 @@ def edited(right: Node, added: Sequence[str], removed: Sequence[str]) -> Node:
     return parse(" ".join(parts).removeprefix("+ "))
 
 
-def with_piece(tree: Node, piece: Node) -> Node:
+def with_piece(tree: Node, piece: Node, tag: str = "") -> Node:
     call = next((node for node in tree.walk() if node.calls(*BF)), None)
     if call is None:
-        return branch("call", "bf", [tree, piece], ["", ""])
-    return replaced(tree, call, branch("call", call.head, [*call.children, piece], [*call.tags, ""]))
+        return branch("call", "bf", [tree, piece], ["", tag])
+    return replaced(tree, call, branch("call", call.head, [*call.children, piece], [*call.tags, tag]))
 
 
 def replaced(node: Node, old: Node, new: Node) -> Node:

@@ -5,6 +5,7 @@ import pandas as pd
 from plotnine import aes, geom_blank, geom_rect, geom_text, ggplot, labs, scale_y_continuous
 
 from priorline.design.rows import Floats
+from priorline.design.support import Support
 from priorline.figures.geoms import geom_cloud
 from priorline.figures.layout import CHARACTER, Grid, facet_panels, framed, stack
 from priorline.figures.predictors import MOST_PANELS, Predictor, all_predictors, chosen_predictors, groups
@@ -25,7 +26,7 @@ def data(results: Results) -> ggplot:
     weights = model.rows.weights * model.rows.trials
     y = np.nan_to_num(shown(model.rows.y, model.rows))
     means = stack(local_means(p, y, weights * (p.crowded or (binned and not p.levels))) for p in predictors)
-    if means.empty or model.rows.censoring.any():
+    if means.empty or model.rows.censoring.any() or model.family.support is Support.NOMINAL:
         return scatter.plot(scatter.axis(), scatter.observed(), note)
     where = "each level or bin" if binned else "each level"
     diamonds = geom_cloud(data=means, color=LIKELIHOOD, shape="D", size=2.4 if len(means) < 50 else 1.7)

@@ -131,8 +131,10 @@ def curve_panels(table: pd.DataFrame, width: float, interval: float) -> p9.ggplo
     plot += p9.scale_color_manual(colours, labels=names, guide="legend" if ordinal else None)
     plot += [p9.scale_fill_manual(colours, guide=None), p9.scale_y_continuous(labels=number_labels)]
     unit, height = table.unit.iloc[0], grid.height(panels, 1.6 if len(panels) > 1 else 2.6)
-    expected = sentence_case(unit) if unit.startswith("probability of") else f"Expected {unit}"
-    axis = "Value" if mixed else table.parameter.iloc[0] or expected
+    expected = (
+        sentence_case(unit) if unit.startswith("probability of") or " quantile of " in unit else f"Expected {unit}"
+    )
+    axis = "Value" if mixed else unit if table.parameter.iloc[0] else expected
     plot += facet_panels(panels, grid.columns, "free" if mixed else "free_x", titles=len(panels) > 1)
     plot += p9.labs(
         x=panels[0].title * (len(panels) == 1), y=literal(axis, int(0.8 * height / CHARACTER), 3), color="Category"

@@ -11,6 +11,7 @@ from priorline.figures.response import response_name
 from priorline.figures.results import Results, evenly
 from priorline.figures.theme import CLASSICAL, DATA, GUIDE, LIKELIHOOD, POSTERIOR, PRIOR, literal, literals
 from priorline.figures.ticks import linear_ticks, log_breaks, number_labels
+from priorline.posterior.checks.prior_predictive import averaged
 from priorline.posterior.checks.sensitivity import THRESHOLD
 
 MOST_NAMED, LARGEST_K = 8, 3.0
@@ -106,15 +107,16 @@ def prior_ranges(results: Results) -> p9.ggplot:
     model, width = results.model, results.settings.width
     table = results.check("prior_predictive").set_index("probability")
     support, name, rows = model.family.support, response_name(model), SINGLE | MEANS
-    if support in (Support.BINARY, Support.ORDINAL):  # Single values would only span the categories.
-        rows, name = MEANS, f"{'Mean category of' if support is Support.ORDINAL else 'Share of events in'} {name}"
+    if what := averaged(model):
+        rows, name = MEANS, what.removeprefix("the ").replace("`", "")
+        name = name[0].upper() + name[1:]
     true, size = table.loc[0.025:0.975, list(rows)], table["observed"].abs().max() or 1
     floor = table["observed"].min() / REACH if support is Support.POSITIVE else -REACH * size
     values = true.clip(floor, REACH * size)
     cut = (values != true).any(axis=None)
     low, high = values.min(axis=None), values.max(axis=None)
-    if support in (Support.COUNT, Support.POSITIVE) and high > 30 * size:
-        shift, name = int(support is Support.COUNT), f"{name} (log axis)"
+    if support in (Support.COUNT, Support.POSITIVE, Support.NONNEGATIVE) and high > 30 * size:
+        shift, name = int(support is not Support.POSITIVE), f"{name} (log axis)"
         breaks = [0.0] * shift + log_breaks(max(low, 10 * shift), high, int(width))
         values = np.log10(values + shift)
         ticks = dict(zip(np.log10(np.add(breaks, shift)).tolist(), number_labels(breaks), strict=True))

@@ -16,6 +16,7 @@ from priorline.figures.response import is_ordinal
 from priorline.figures.results import Results
 from priorline.figures.scatter import Scatter
 from priorline.figures.theme import CLASSICAL, POSTERIOR
+from priorline.posterior.expectation import response_unit
 
 UNREADABLE = "No line can be drawn, since the formula is not defined where the predictors have their typical values."
 
@@ -28,13 +29,15 @@ def swept(results: Results) -> tuple[Scatter, list[Sweep], str]:
 
 
 def expected(model: Model) -> str:
+    if model.family.quantile:
+        return response_unit(model)
     return "mean category" if is_ordinal(model) else "expected response"
 
 
 def lines(results: Results) -> ggplot:
     scatter, sweeps, note = swept(results)
     fit = results.fit.thinned(results.settings.lines)
-    curves = stack(posterior_curves(fit.likelihood(s.rows, "zero").mean(), s) for s in sweeps)
+    curves = stack(posterior_curves(fit.likelihood(s.rows, "zero").centre(), s) for s in sweeps)
     if curves.empty:
         return notice(UNREADABLE, results.settings.width)
     axis = scatter.axis()
@@ -53,6 +56,8 @@ def classical(results: Results) -> ggplot:
     described, model, width = results.classical_statistics, results.model, results.settings.width
     if not described["available"]:
         return notice(f"No line can be drawn. {described['reason']}", width)
+    if model.recipe.predictors[1:]:
+        return notice("No line can be drawn, since the classical fit has several linear predictors.", width)
     scatter, sweeps, note = swept(results)
     if not any(len(s.rows) for s in sweeps):
         return notice(UNREADABLE, width)
@@ -77,7 +82,7 @@ def classical(results: Results) -> ggplot:
 
 def classical_mean(model: Model, rows: Rows, eta: Floats, values: dict[str, float]) -> Floats:
     named = Named.of(list(values), np.array(list(values.values()), float))
-    return model.likelihood({model.response.mean.prefix: eta}, named, rows).mean()
+    return model.likelihood({model.response.mean.prefix: eta}, named, rows).centre()
 
 
 def classical_values(model: Model, described: dict) -> dict[str, float]:

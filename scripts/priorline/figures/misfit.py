@@ -14,7 +14,7 @@ from priorline.figures.layout import (
     label_height,
     stack,
 )
-from priorline.figures.response import is_ordinal, response_name
+from priorline.figures.response import response_name
 from priorline.figures.results import Results
 from priorline.figures.theme import CLASSICAL, DATA, GUIDE, POSTERIOR, literal
 from priorline.figures.ticks import linear_ticks, number_labels, percent_labels
@@ -24,13 +24,19 @@ from priorline.posterior.checks.replicates import MOST_ROWS
 
 INSIDE, OUTSIDE = "Observed", "Observed, outside the range"
 HEIGHTS = ["observed", "lower", "median", "upper"]
-STATISTICS = {"dispersion": "Variance, as a multiple of the model's", "zeros": "Rows with a count of zero"}
+STATISTICS = {"dispersion": "Variance, as a multiple of the model's", "zeros": "Rows with zero"}
 BINS = 40
 
 
 def distribution(results: Results) -> p9.ggplot:
     table, width = results.check("distribution"), results.settings.width
-    note, ordinal = checked_rows(results), results.has_model and is_ordinal(results.model)
+    note, ordinal = checked_rows(results), results.has_model and results.model.family.support.categorical
+    if results.has_model and (atoms := results.model.family.support.atoms):
+        note = (
+            f"Values of exactly {' or '.join(f'{atom:g}' for atom in atoms)} have no density, and are not drawn. {note}"
+        )
+    if results.has_model and results.model.family.quantile:
+        note = f"The likelihood only serves to locate a quantile, so the two need not agree. {note}"
     plot = rootogram(table, width, not ordinal, note) if any(table["label"]) else density(table, width, note)
     return plot + p9.labs(x=literal(results.observed.response.replace("`", ""), int(0.7 * width / CHARACTER), 2))
 

@@ -34,6 +34,9 @@ def check(what: str, name: str, binary: bool = True) -> Need:
 
 DRAWS = Need("draws", lambda results: True)
 FORMULA = Need("a formula", lambda results: results.has_model)
+ORDERED = of_formula(
+    "a response whose values have an order", lambda results: results.model.family.support is not Support.NOMINAL
+)
 COUNTS = of_formula("a formula for counts", lambda results: results.model.family.support is Support.COUNT)
 GROUPS = of_formula("a formula with a group-level term", lambda results: bool(results.model.recipe.groupings))
 IMPUTED = of_formula(
@@ -50,7 +53,8 @@ SHARES = effects("a group-level term whose share of the variance is defined", "v
 DISTRIBUTION = check("replicates of a response with more than two values", "distribution", binary=False)
 STATISTICS = check("a response whose spread the model fixes, such as a count", "statistics")
 EVENTS = check("a response of events or categories", "calibration")
-PIT = check("leave-one-out predictions of a response with more than two values", "loo_pit", binary=False)
+RANKS = check("leave-one-out predictions of a response with more than two values, in an order", "loo_pit", binary=False)
+PIT = Need(RANKS.what, lambda results: RANKS.met(results) and (not results.has_model or ORDERED.met(results)))
 PARETO_K = check("each row's log-likelihood", "pareto_k")
 PRIOR_RANGES = check("a formula whose priors can be simulated", "prior_predictive")
 SENSITIVITY = check("a formula", "prior_sensitivity")

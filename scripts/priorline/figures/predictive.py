@@ -99,7 +99,7 @@ class Predictive:
             reach = REACH * (np.ptp(y) or 1)
             low, high = low - (high - low) / 2, high + (high - low) / 2
             return np.clip(np.clip(simulated, low, high), y.min() - reach, y.max() + reach)
-        if model.family.support is Support.COUNT:
+        if model.family.support in (Support.COUNT, Support.NONNEGATIVE):
             return np.minimum(simulated, (y.max() + 1) * FACTOR)
         if model.family.support is Support.POSITIVE:
             return np.clip(simulated, y.min() / FACTOR, y.max() * FACTOR)

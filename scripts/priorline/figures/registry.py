@@ -89,7 +89,7 @@ FIGURES = {
         needs.COUNTS,
     ),
     "classical": Figure(
-        lines.classical, "The classical fit", "The line fitted without priors, with its confidence band."
+        lines.classical, "The classical fit", "The line fitted without priors, with its confidence band.", needs.ORDERED
     ),
     "model": Figure(
         graph.model_graph, "The model", "How the priors lead, through the parameters and the likelihood, to the data."
@@ -159,7 +159,7 @@ FIGURES = {
     "parameter_curves": Figure(
         of_effects(effects.parameter_curves, curves=True),
         "The other parameters",
-        "Each further parameter that has a formula, in its own units, as one predictor varies.",
+        "Each part of the response, or further parameter with a formula, in its own units, as one predictor varies.",
         needs.PARAMETER_CURVES,
     ),
     "variance_shares": Figure(
@@ -172,6 +172,7 @@ FIGURES = {
         lines.lines,
         "Posterior lines",
         "Lines drawn from the posterior over the data; their spread is the uncertainty of the fit.",
+        needs.ORDERED,
     ),
     "posterior_predictive": Figure(
         predictive.posterior_predictive,

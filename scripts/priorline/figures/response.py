@@ -13,7 +13,7 @@ from priorline.figures.layout import Ticks
 from priorline.figures.theme import literal
 from priorline.figures.ticks import linear_ticks, log_breaks, number_labels
 
-CATEGORIES = (Support.BINARY, Support.ORDINAL)
+CATEGORIES = (Support.BINARY, Support.ORDINAL, Support.NOMINAL)
 TRANSFORMS: dict[str, tuple[Curve, Curve]] = {
     "identity": (np.asarray, np.asarray),
     "log1p": (np.log1p, np.expm1),
@@ -39,7 +39,7 @@ def jittered(y: Floats, model: Model, rng: np.random.Generator, band: tuple[floa
     """Categories are spread over a band, or their points would hide each other."""
     if model.family.support not in CATEGORIES:
         return y
-    return y + (0.2 if is_ordinal(model) else 0.05) * rng.uniform(*band, y.shape)
+    return y + (0.2 if model.family.support.categorical else 0.05) * rng.uniform(*band, y.shape)
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,10 @@ def response_axis(model: Model, inches: float, others: Floats | None = None) -> 
     characters = int(inches / 0.08)
     if support in CATEGORIES:
         levels = model.response.levels or ["0", "1"]
-        first, margin = (1, 0.25) if is_ordinal(model) else (0, 0.05)
+        first, margin = (1, 0.25) if support.categorical else (0, 0.05)
         step = -(-len(levels) // 12)
         ticks: Ticks = {first + at: literal(levels[at], 16, 2) for at in range(0, len(levels), step)}
-        if not is_ordinal(model):
+        if not support.categorical:
             ticks |= {share: f"{share:g}" for share in (0.25, 0.5, 0.75)}
         return ResponseAxis(
             literal(response_name(model), characters), first - margin, first + len(levels) - 1 + margin, ticks
@@ -87,7 +87,7 @@ def response_axis(model: Model, inches: float, others: Floats | None = None) -> 
     values = values[np.isfinite(values)]
     low, median, high = np.quantile(values, [0, 0.5, 1])
     title = "Proportion " * (support is Support.SUCCESSES) + response_name(model)
-    if support is Support.COUNT and high > 10 * (median + 1):
+    if support in (Support.COUNT, Support.NONNEGATIVE) and high > 10 * (median + 1):
         breaks = [0, *log_breaks(1 if high < 1000 else 10, high)]
         ticks = dict(zip(breaks, number_labels(breaks), strict=True))
         return ResponseAxis(literal(f"{title} (log axis)", characters), 0, high, ticks, "log1p")

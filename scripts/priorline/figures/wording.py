@@ -7,7 +7,7 @@ from priorline.design.recipe import Predictor, Response
 def subject(response: Response, predictor: Predictor) -> tuple[str, str]:
     """The left side of a predictor's equation: its link, if that is written, and its symbol in the notation."""
     if predictor.is_mean and "η" in response.family.notation:
-        return "", "η"
+        return "", "η" + f"_{predictor.parameter}" * (predictor.parameter != "mu")
     link = "" if predictor.link_name == "identity" else predictor.link_name
     return link, "μ" if predictor.parameter == "mu" else predictor.parameter
 

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import scipy
 
+from priorline.design.family import Part
 from priorline.design.language.parser import parse
 from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.matrix import apply_recipe
@@ -43,16 +44,28 @@ class Outcome:
     """
 
     fit: Fit
-    of: Predictor | None = None  # The parameter's. None stands for the expected response.
+    of: Predictor | None = None  # The parameter's. None stands for the expected response,
+    part: Part | None = None  # or for this side of it.
 
     @property
     def parameter(self) -> str:
-        return self.of.parameter if self.of else ""
+        return self.of.parameter if self.of else self.part.name if self.part else ""
 
     @property
     def own(self) -> list[Predictor]:
-        """The parameter's predictor, or else the mean's, which for a nominal response are several."""
-        return [self.of] if self.of else [p for p in self.fit.model.response.predictors if p.is_mean]
+        """The parameter's predictor, or the part's, or else the mean's, which for categories may be several."""
+        every, part = self.fit.model.response.predictors, self.part
+        return [self.of] if self.of else [p for p in every if (p.parameter == part.parameter if part else p.is_mean)]
+
+    @property
+    def steps(self) -> dict[str, list[Predictor]]:
+        """The sums of those whose changes are ratios, by the category that each is of."""
+        response, own = self.fit.model.response, self.own
+        if response.family.support is Support.NOMINAL:
+            return {level: [predictor] for level, predictor in zip(response.levels[1:], own, strict=True)}
+        if own[1:] and response.mean.linear.thresholds:
+            return {level: [own[0], step] for level, step in zip(response.levels[:-1], own[1:], strict=True)}
+        return {"": own}
 
     @property
     def categories(self) -> list[str]:
@@ -62,7 +75,8 @@ class Outcome:
 
     @property
     def unit(self) -> str:
-        return self.parameter or response_unit(self.fit.model)
+        model = self.fit.model
+        return self.part.unit.format(model.response.name) if self.part else self.parameter or response_unit(model)
 
     def given(self, etas: Etas, values: Named, rows: Rows) -> Floats:
         """draws × rows × categories: the parameter, the family's mean, or the probability of each category."""
@@ -70,7 +84,9 @@ class Outcome:
             if self.of:
                 return np.minimum(self.of.link.inverse(etas[self.of.prefix]), LARGEST)[..., None]
             at = self.fit.model.likelihood(etas, values, rows)
-            return at.family.probabilities(at) if at.family.probabilities else np.minimum(at.mean(), LARGEST)[..., None]
+            if at.family.probabilities:
+                return at.family.probabilities(at)
+            return np.minimum(at.filled(self.part.value(at)) if self.part else at.centre(), LARGEST)[..., None]
 
     def at(self, fit: Fit, rows: Rows, scope: Scope) -> Floats:
         return self.around(fit, linear_predictors(fit, rows, scope), rows, scope)
@@ -183,8 +199,12 @@ class Outcome:
 
 
 def outcomes(fit: Fit) -> list[Outcome]:
-    """The expected response, and then each other parameter that has a formula."""
-    return [Outcome(fit), *(Outcome(fit, p) for p in fit.model.recipe.predictors if not p.is_mean)]
+    """The expected response, its parts, and then each other parameter that has a formula."""
+    predictors, model = fit.model.recipe.predictors, fit.model
+    parts = [part for part in model.family.parts if part.parameter in {p.parameter for p in predictors}]
+    parts = [] if model.rows.truncated else parts
+    others = [p for p in predictors if not p.is_mean and p.parameter not in {part.parameter for part in parts}]
+    return [Outcome(fit), *(Outcome(fit, part=part) for part in parts), *(Outcome(fit, p) for p in others)]
 
 
 def linear_predictors(fit: Fit, rows: Rows, scope: Scope) -> dict[str, Floats]:
@@ -203,6 +223,11 @@ def response_unit(model: Model) -> str:
         return f"probability of {response} = {levels[1] if levels else 1}"
     if model.family.support is Support.SUCCESSES:
         return f"probability of {response} in one trial"
+    if model.family.quantile:
+        share = model.response.fixed.get("quantile")
+        return f"{f'{100 * share:g}%' if share else 'estimated'} quantile of {response}"
+    if model.rows.truncated:
+        return f"{response}, within its bounds"
     return f"probability of each category of {response}" if model.family.probabilities else response
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from priorline.design.rows import Floats, Ints
+from priorline.design.support import Support
 from priorline.errors import UserError
 from priorline.posterior.fit import BLOCK_CELLS, Fit
 from priorline.posterior.held_out import Block, alone, company, in_company
@@ -113,7 +114,11 @@ def cross_validate(fit: Fit | ProgramFit, threads: int = 1) -> Loo:
             total += block_total
             sums += block_sums
     elpd, p_loo, pareto_k = np.concatenate(pointwise, axis=1)
-    r2 = bayesian_r2(sums, rows.weights) if np.ptp(rows.y) else np.zeros(0)
+    r2 = (
+        bayesian_r2(sums, rows.weights)
+        if np.ptp(rows.y) and fit.model.family.support is not Support.NOMINAL
+        else np.zeros(0)
+    )
     loo = Loo(rows.number, elpd, p_loo, pareto_k, total, r2)
     return without_own_group_effects(fit, loo) if rows.groups else loo
 

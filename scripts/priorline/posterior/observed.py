@@ -44,6 +44,8 @@ def load_observed(path: Path) -> Observed:
 def of_model(model: Model) -> Observed:
     rows, family = model.rows, model.family
     terms = {term: getattr(rows, name) for name, term in TERMS.items()}
+    terms["the upper end in cens()"] = rows.given.get("y2", rows.y)
+    terms["treatment of exact zeros and ones"] = np.isin(rows.y, family.support.atoms)
     return Observed(rows.y, rows.number, model.response.name, family.discrete, family.name, terms)
 
 

@@ -12,6 +12,7 @@ from priorline.design.model import Model
 from priorline.design.parameters import Named
 from priorline.design.recipe import Predictor
 from priorline.design.rows import Floats, Rows
+from priorline.design.support import Support
 
 FAR = 60.0  # On the scale of a log or logit link, beyond all data.
 TOLERANCE = 1e-8  # Rows have length one, so this is an angle.
@@ -24,7 +25,9 @@ def separated_columns(model: Model) -> list[str]:
     Censoring separates too, where no row of a level was observed exactly.
     """
     names, rows = [], model.rows
-    for predictor in model.recipe.predictors:
+    if stepped := model.family.stepwise or model.family.support is Support.NOMINAL:
+        names = by_categories(model)
+    for predictor in (p for p in model.recipe.predictors if not (stepped and p.is_mean)):
         free = [term.start + i for term in predictor.terms for i in range(len(term.columns) - term.penalised)]
         at_risk = model.family.discrete or rows.censoring.any()
         if not (free and (at_risk if predictor.is_mean else predictor.link.name in PROBABILITY_LINKS)):
@@ -38,6 +41,24 @@ def separated_columns(model: Model) -> list[str]:
             a = np.vstack([x[cannot_fall], -x[cannot_rise]])
         names += [name for name, moving in zip(own, unbounded(a), strict=True) if moving]
     return names
+
+
+def by_categories(model: Model) -> list[str]:
+    """Where a category or a threshold may have a linear predictor of its own."""
+    rows, means = model.rows[model.rows.weights > 0], [p for p in model.recipe.predictors if p.is_mean]
+    count, y = means[0].linear.thresholds, rows.y
+    free = [t.start + i for p in means for t in p.terms for i in range(len(t.columns) - t.penalised)][bool(count) :]
+    own = [rows.x[:, free] * ((p.places.start <= np.array(free)) & (np.array(free) < p.places.stop)) for p in means]
+    names = [*means[0].linear.intercepts[:count], *(model.coefficients[column] for column in free)]
+    if count:  # A row gains from each step that it passed, and loses from the one at which it stopped.
+        steps = [
+            np.c_[np.tile(-edge, (len(y), 1)), sum(own[k + 1 : k + 2], own[0])] for k, edge in enumerate(np.eye(count))
+        ]
+        a = [part for k, step in enumerate(steps, 1) for part in (step[y > k], -step[y == k])]
+    else:  # A row gains as its own category rises against each other one.
+        odds = list(enumerate([0 * own[0], *own], 1))
+        a = [mine[y == k] - other[y == k] for k, mine in odds for j, other in odds if j != k]
+    return [name for name, moving in zip(names, unbounded(np.vstack(a)), strict=True) if moving] if names else []
 
 
 def between_thresholds(x: Floats, y: Floats, count: int) -> Floats:

@@ -18,6 +18,7 @@ FAMILY = by_odds(
     log_odds,
     name="acat",
     spellings=(("acat", "adjacent-category ordinal"),),
+    odds_of="the higher of two neighbouring categories",
     meaning="The link of P(y = k + 1), given that y is k or k + 1, is disc × (η − threshold k).",
     **STEPWISE,
 )

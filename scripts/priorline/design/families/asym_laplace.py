@@ -41,15 +41,16 @@ FAMILY = Family(
     support=Support.REAL,
     links=("identity", "log"),
     arguments=(
-        replace(SIGMA, meaning="the scale of the residuals", usual=0.3),
+        replace(SIGMA, meaning="the scale of the residuals", usual=0.3, governs=""),
         replace(share("quantile", "the share of responses that lie below μ"), usual=0.5),
     ),
     notation="AsymLaplace(μ, sigma, quantile)",
-    meaning="μ is that quantile of the response, and not its mean.",
+    meaning="μ is that quantile of the response, and not its mean. The distribution only serves to locate it.",
     log_density=log_density,
     log_tail=log_tail,
     mean=mean,
     variance=lambda at: at["sigma"] ** 2 * (at["quantile"] ** -2.0 + (1 - at["quantile"]) ** -2.0),
     simulate=simulate,
     kinked=True,
+    quantile=True,
 )

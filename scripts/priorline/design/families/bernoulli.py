@@ -30,4 +30,5 @@ FAMILY = replace(
     log_tail=log_tail,
     simulate=lambda at, rng: 1.0 * (rng.random(at.shape) < at.mu),
     response_terms=("weights",),
+    remedies={},
 )

@@ -51,4 +51,5 @@ FAMILY = Family(
     simulate=lambda at, rng: rng.binomial(at.rows.trials.astype(np.int64), at.mu, at.shape).astype(float),
     response_terms=(*LIMITED, "trials"),
     classical="Binomial",
+    remedies={"heavy tails": ("beta_binomial",), "many zeros": ("zero_inflated_binomial",)},
 )

@@ -7,5 +7,6 @@ FAMILY = sequential(
     lambda k, at: at.link.log_inverse(step(k, at)),
     name="cratio",
     spellings=(("cratio", "continuation-ratio ordinal"),),
+    odds_of="going past a category, once there",
     meaning="The link of P(y > k), given y ≥ k, is disc × (η − threshold k).",
 )

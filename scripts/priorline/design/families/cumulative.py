@@ -43,6 +43,8 @@ FAMILY = categorical_family(
     arguments=(DISC,),
     notation="Ordinal(thresholds, η, disc)",
     meaning="The link of P(y ≤ k) is disc × (threshold k − η).",
+    odds_of="a higher category",
+    remedies={"unequal slopes": ("acat",)},
     log_density=log_density,
     probabilities=probabilities,
 )

@@ -45,5 +45,9 @@ FAMILY = Family(
     log_tail=log_tail,
     variance=lambda at: at["sigma"] ** 2 + at["beta"] ** 2,
     simulate=simulate,
-    remedies={"right skew": ("shifted_lognormal",), "shape": ("shifted_lognormal", "skew_normal", "student")},
+    remedies={
+        "left skew": ("skew_normal",),
+        "growing spread": ("shifted_lognormal",),
+        "shape": ("shifted_lognormal", "gamma", "weibull"),
+    },
 )

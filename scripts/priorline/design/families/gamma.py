@@ -33,5 +33,5 @@ FAMILY = Family(
     variance=lambda at: at.mu**2 / at["shape"],
     simulate=lambda at, rng: rng.standard_gamma(at["shape"], at.shape) * at.mu / at["shape"],
     classical="Gamma",
-    remedies={"shape": ("lognormal", "weibull")},
+    remedies={"shape": ("lognormal", "weibull", "shifted_lognormal")},
 )

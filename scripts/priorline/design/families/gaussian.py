@@ -35,10 +35,12 @@ FAMILY = Family(
     normal=True,
     remedies={
         "heavy tails": ("student",),
-        "right skew": ("lognormal", "negbinomial"),
+        "right skew": ("lognormal", "negbinomial", "exgaussian"),
+        "left skew": ("skew_normal",),
+        "exact zeros": ("hurdle_gamma",),
         "growing spread": ("lognormal",),
         "two values": ("bernoulli",),
         "scores": ("cumulative",),
-        "shares": ("beta",),
+        "shares": ("beta", "ordered_beta"),
     },
 )

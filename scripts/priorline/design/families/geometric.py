@@ -13,5 +13,5 @@ FAMILY = replace(
     notation="Geometric(μ)",
     meaning="This geometric distribution has mean μ and variance μ + μ².",
     classical=None,
-    remedies={"heavy tails": ("negbinomial",), "many zeros": ("negbinomial",), "shape": ("negbinomial",)},
+    remedies=dict.fromkeys(["heavy tails", "light tails", "many zeros", "few zeros"], ("negbinomial",)),
 )

@@ -23,5 +23,5 @@ FAMILY = Family(
     classical="Gaussian",
     logs_response=True,
     normal=True,
-    remedies={"shape": ("gamma", "weibull")},
+    remedies={"shape": ("gamma", "weibull", "shifted_lognormal")},
 )

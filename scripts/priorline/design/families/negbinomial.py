@@ -53,5 +53,9 @@ FAMILY = Family(
     simulate=lambda at, rng: poisson.draw(rng.standard_gamma(at["shape"], at.shape) / at["shape"] * at.mu, at, rng),
     response_terms=(*LIMITED, "rate"),
     classical="NegativeBinomial",
-    remedies={"many zeros": ("zero_inflated_negbinomial",), "scores": ("cumulative",)},
+    remedies={
+        "many zeros": ("zero_inflated_negbinomial",),
+        "few zeros": ("hurdle_negbinomial",),
+        "scores": ("cumulative",),
+    },
 )

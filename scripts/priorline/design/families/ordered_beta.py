@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from priorline.design.families import beta
-from priorline.design.family import ANYWHERE, PHI, Argument
-from priorline.design.mixtures import with_ends
+from priorline.design.family import ANYWHERE, PHI, Argument, Part
+from priorline.design.mixtures import BETWEEN, with_ends
 from priorline.plan.schema.prior import Prior
 
 LOWER, GAP = Prior("student_t", (3, -2, 2.5)), Prior("normal", (1, 1))
@@ -28,5 +28,10 @@ FAMILY = replace(
         "The link of P(y = 0) is cutzero less the link of μ, and that of P(y < 1) is exp(cutone) more. "
         "Between 0 and 1, y is Beta(μ phi, (1 − μ) phi)."
     ),
-    remedies={"many zeros": ("zero_one_inflated_beta",)},
+    parts=(
+        Part("zero", "probability of {} = 0", "mu", lambda at: at.probability(0)),
+        Part("one", "probability of {} = 1", "mu", lambda at: at.probability(1)),
+        BETWEEN,
+    ),
+    remedies={"misplaced ends": ("zero_one_inflated_beta",)},
 )

@@ -30,5 +30,10 @@ FAMILY = Family(
     simulate=lambda at, rng: draw(at.mu, at, rng),
     response_terms=(*LIMITED, "rate"),
     classical="Poisson",
-    remedies={"heavy tails": ("negbinomial",), "many zeros": ("zero_inflated_poisson",), "scores": ("cumulative",)},
+    remedies={
+        "heavy tails": ("negbinomial",),
+        "many zeros": ("zero_inflated_poisson",),
+        "few zeros": ("hurdle_poisson",),
+        "scores": ("cumulative",),
+    },
 )

@@ -29,5 +29,5 @@ FAMILY = replace(
     simulate=lambda at, rng: at["ndt"] + BASE.simulate(at, rng),
     classical=None,
     normal=False,
-    remedies={"shape": ("exgaussian",)},
+    remedies={"shape": ("gamma", "weibull", "exgaussian")},
 )

@@ -71,9 +71,5 @@ FAMILY = Family(
     variance=lambda at: at["sigma"] ** 2,
     simulate=simulate,
     response_terms=(*LIMITED, "se", "se_sigma"),
-    remedies={
-        "heavy tails": ("student",),
-        "right skew": ("lognormal", "exgaussian"),
-        "shape": ("exgaussian", "student"),
-    },
+    remedies={"heavy tails": ("student",), "right skew": ("exgaussian",)},
 )

@@ -7,5 +7,6 @@ FAMILY = sequential(
     lambda k, at: at.link.log_complement(-step(k, at)),
     name="sratio",
     spellings=(("sratio", "stopping-ratio ordinal"),),
+    odds_of="going past a category, once there",
     meaning="The link of P(y = k), given y ≥ k, is disc × (threshold k − η).",
 )

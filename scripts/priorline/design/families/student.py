@@ -37,5 +37,9 @@ FAMILY = Family(
     simulate=lambda at, rng: at.mu + at["sigma"] * rng.standard_t(at["nu"], at.shape),
     response_terms=(*LIMITED, "se", "se_sigma"),
     robust=True,
-    remedies={misfit: names for misfit, names in gaussian.FAMILY.remedies.items() if misfit != "heavy tails"},
+    remedies={
+        misfit: names
+        for misfit, names in gaussian.FAMILY.remedies.items()
+        if misfit not in ("heavy tails", "left skew")
+    },
 )

@@ -53,14 +53,19 @@ def censoring_limits(rows: Rows, rng: np.random.Generator) -> tuple[Floats, Floa
 
 def recorded(rows: Rows, y: Floats, rng: np.random.Generator) -> Rows:
     """The rows with the response `y`, censored as the real ones were. For counts, right means > and left means ≤."""
-    low, high = censoring_limits(rows, rng)
-    side = np.select([(y <= low) & np.isfinite(low), y > high], [-1, 1], 0)
-    return replace(rows, y=np.choose(side + 1, [low, y, high]), censoring=side)
+    spans = rows.censoring == 2  # Such a row was looked at twice, and nothing else is known of it.
+    low, high = np.where(spans, rows.interval(), censoring_limits(rows, rng))
+    side = np.select([(y <= low) & np.isfinite(low), y > high, spans], [-1, 1, 2], 0)
+    y = np.choose(side + 1, [low, y, high, low])
+    ends = {"y2": np.where(side == 2, high, y)} if "y2" in rows.given else {}
+    return replace(rows, y=y, censoring=side, given=rows.given | ends)
 
 
 def overflows(y: Floats, support: Support) -> bool:
     """Whether a response is beyond what can be held. Leaving data out by a rule on the data keeps ranks uniform."""
     largest = np.finfo(float).max
+    if support.atoms:  # Other draws are kept just off them.
+        return not np.isfinite(y).all() or np.isin(y, (SMALLEST, np.nextafter(support.bounds[1], 0))).any()
     low, high = {
         Support.COUNT: (0, LARGEST_COUNT),
         Support.POSITIVE: (SMALLEST, largest),

@@ -15,6 +15,7 @@ from priorline.posterior.checks.distribution import density_table, frequency_tab
 from priorline.posterior.checks.edits import own_priors
 from priorline.posterior.checks.pit import check_pit, pit_table
 from priorline.posterior.checks.prior_predictive import prior_predictive
+from priorline.posterior.checks.quantile import check_quantile
 from priorline.posterior.checks.replicates import Replicates, is_frequency_table, replicate, residuals_of
 from priorline.posterior.checks.residuals import residual_checks
 from priorline.posterior.checks.rows import check_influence, check_separation, pareto_table
@@ -55,13 +56,14 @@ def assess_response(
     pit = pit_table(replicates.pit)
     prior_check, prior_quantiles = prior_predictive(model, replicates.rows, rng, analysis)
     checks = [*counts, *about_shares]
-    if model.family.discrete or model.rows.censoring.any():
+    if model.family.discrete or model.family.support.atoms or model.rows.censoring.any():
         checks.append(check_separation(model, analysis))
     checks += dependence_checks(fit, columns, analysis)  # Early, since mending it often mends what follows.
     if model.family.support not in (Support.BINARY, Support.NOMINAL):  # These have no shape.
         checks.append(check_pit(replicates, pit, analysis))
     predictors = [column.within(replicates.index) for column in columns if column.name in model.response.mean.reads]
     checks += residual_checks(replicates, predictors, analysis)
+    checks += filter(None, [check_quantile(fit, analysis)])
     return [*checks, prior_check], {
         "distribution": distribution_table(replicates),
         "statistics": statistics,
@@ -87,7 +89,8 @@ def dependence_checks(fit: Fit, columns: Sequence[Column], analysis: str) -> lis
 def distribution_table(replicates: Replicates) -> pd.DataFrame:
     model, y, simulated = replicates.model, replicates.rows.y, replicates.simulated
     if not model.family.discrete:
-        return density_table(y, simulated, (min(y.min(), simulated.min()), max(y.max(), simulated.max())))
+        bounds = min(y.min(), simulated.min()), max(y.max(), simulated.max())
+        return density_table(y, simulated, bounds, model.family.support.atoms)
     labels, thresholds = model.response.levels, model.response.mean.linear.thresholds
     if thresholds:
         labels = labels or [str(k + 1) for k in range(thresholds + 1)]

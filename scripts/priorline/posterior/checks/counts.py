@@ -40,7 +40,9 @@ def count_checks(replicates: Replicates, analysis: str) -> tuple[list[Check], pd
     if counts:
         statistics["zeros"] = zeros(replicates.rows.y, replicates.simulated)
         checks.append(check_zeros(statistics["zeros"], replicates, checks[0].status != "pass", analysis))
-    if (argument := free_argument(model, "zeros")) and (placed := check_zeros_placed(replicates, argument, analysis)):
+    if model.family.support.atoms:
+        statistics["zeros"] = zeros(replicates.rows.y, replicates.simulated)
+    if placed := next(filter(None, (check_ends(replicates, *end, analysis) for end in ends_of(model))), None):
         checks = [*(check for check in checks if check.name != "zeros"), placed]
     return checks, statistics_table(statistics)
 
@@ -75,7 +77,7 @@ def at_estimates(block: Likelihood) -> Likelihood:
     def estimate(name: str, parameter: Linked) -> Floats:
         if np.ndim(parameter.eta) < 2:
             return parameter.eta
-        return block.link.apply(block.mu.mean(axis=0)) if name == "mu" else np.median(parameter.eta, axis=0)
+        return block.link.apply(parameter.value.mean(axis=0)) if name == "mu" else np.median(parameter.eta, axis=0)
 
     with np.errstate(divide="ignore"):
         return block.changed(estimate)
@@ -101,6 +103,8 @@ def check_dispersion(statistic: Statistic, replicates: Replicates, analysis: str
         advice = f"{NO_EDIT} Intervals that are too wide err on the safe side. Look for repeated rows."
         if given:
             advice += " Check that se() holds standard errors, and not standard deviations or variances."
+        elif edit := remedy(model, "light tails", analysis):
+            advice = f"Set {edit}."
         elif is_score(model) and (edit := remedy(model, "scores", analysis)):
             advice = f"If these are scores on a scale, and no counts, set {edit}."
         return Check(
@@ -117,10 +121,11 @@ def is_score(model: Model) -> bool:
 
 
 def wider_model(model: Model, analysis: str) -> str:
-    if model.family.support is Support.COUNT:
-        if edit := remedy(model, "heavy tails", analysis):
-            return f"Set {edit}."
-    elif all(len(grouping.levels) < len(model.rows) for grouping in model.recipe.groupings):
+    if model.family.discrete and (edit := remedy(model, "heavy tails", analysis)):
+        return f"Set {edit}."
+    if model.family.support is not Support.COUNT and all(
+        len(grouping.levels) < len(model.rows) for grouping in model.recipe.groupings
+    ):
         edit = terms_edit(model.recipe.formula, ["(1 | id)"], [], analysis)
         return f"{edit}, where id is a column with its own value in each row."
     return f"{NO_EDIT} Look for wrong values, and for a predictor or a grouping that is left out."
@@ -135,6 +140,8 @@ def check_zeros(statistic: Statistic, replicates: Replicates, misdispersed: bool
     elif inflated := remedy(model, "many zeros", analysis):
         advice = f"Set {inflated}."
     if_fewer = f"{NO_EDIT} Look for zeros that were left out of the table, or recorded as missing."
+    if model.rows.y.min() == 0 and (edit := remedy(model, "few zeros", analysis)):
+        if_fewer = f"Look for zeros that were left out of the table. If there are none, set {edit}."
     if model.rows.y.min() > 0 and "trunc" in {*model.family.response_terms} - {*model.response.terms}:
         truncated = with_response_term(model.recipe.formula, "trunc(lb = 1)")
         if_fewer = f"If zeros could not be recorded, set {formula_setting(truncated, analysis)}."
@@ -145,16 +152,31 @@ def inflations(family: str) -> tuple[str, ...]:
     return FAMILIES[family].remedies.get("many zeros", ())
 
 
-def check_zeros_placed(replicates: Replicates, argument: Argument, analysis: str) -> Check | None:
+def ends_of(model: Model) -> list[tuple[str, dict[float, int], Argument | None]]:
+    """What the family has a part for: in words, as a score for each value, and by which parameter."""
+    zeros, ones = free_argument(model, "zeros"), free_argument(model, "ones")
+    if len(model.family.support.atoms) < 2:
+        return [("zeros", {0: 1}, zeros)] if zeros else []
+    if zeros or ones:
+        return [("zeros and ones", {0: 1, 1: 1}, zeros), ("ones, against that of zeros,", {0: -1, 1: 1}, ones)]
+    return [("zeros", {0: 1}, None), ("ones", {1: 1}, None)]
+
+
+def check_ends(
+    replicates: Replicates, what: str, scores: dict[float, int], argument: Argument | None, analysis: str
+) -> Check | None:
     """A family with a part for zeros gets their number right, and can still put them in the wrong rows."""
-    trend = trend_of((replicates.rows.y == 0) - (replicates.simulated == 0).mean(axis=0), replicates)
+    y, simulated = replicates.rows.y, replicates.simulated
+    trend = trend_of(sum(s * ((y == end) - (simulated == end).mean(axis=0)) for end, s in scores.items()), replicates)
     if not (trend and trend.clear):
         return None
     change = ("grows" if trend.correlation > 0 else "shrinks") if trend.directed else "changes"
-    brief = f"the share of zeros {change} with {trend.name}"
+    brief = f"the share of {what} {change} with {trend.name}"
     message = f"T{brief[1:]} (correlation {trend.correlation:.2f}) in a way that the model lacks."
     advice = f"{NO_EDIT} Trust the averages more than the predicted chance of a zero."
-    if terms := new_terms(trend, replicates.model, argument):
+    if edit := remedy(replicates.model, "misplaced ends", analysis):
+        advice = f"Set {edit}, in which the zeros and ones can have formulas of their own."
+    elif argument and (terms := new_terms(trend, replicates.model, argument)):
         advice = argument_edit(replicates.model, argument, terms, analysis)
     number = "correlation of the unexpected zeros with a predictor", trend.correlation
     return Check("zeros", "warn", *number, message, advice, brief)

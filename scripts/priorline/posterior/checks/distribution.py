@@ -12,17 +12,20 @@ from priorline.posterior.checks.check import BAND
 POINTS, MOST_BARS = 200, 30
 
 
-def density_table(y: Floats, simulated: Floats, bounds: tuple[float, float] = (-np.inf, np.inf)) -> pd.DataFrame:
-    """One kernel, by Silverman's rule, smooths the data and every replicate alike."""
+def density_table(
+    y: Floats, simulated: Floats, bounds: tuple[float, float] = (-np.inf, np.inf), atoms: tuple[float, ...] = ()
+) -> pd.DataFrame:
+    """One kernel, by Silverman's rule, smooths the data and every replicate alike. The `atoms` have no density."""
+    count, y, simulated = len(y), y[~np.isin(y, atoms)], np.where(np.isin(simulated, atoms), np.nan, simulated)
     quartile_sd = np.subtract(*np.quantile(y, [0.75, 0.25])) / 1.34
     width = 0.9 * (min(y.std(), quartile_sd or np.inf) or abs(y[0]) or 1) * len(y) ** -0.2
-    ends = np.concatenate([np.quantile(values, [0.005, 0.995], method="nearest") for values in (y, simulated[:50])])
+    ends = np.concatenate([np.nanquantile(values, [0.005, 0.995], method="nearest") for values in (y, simulated[:50])])
     # Wild replicates must not squeeze the data into a corner.
     reach = np.ptp(ends[:2]) + width
     low, high = max(ends.min(), ends[0] - reach) - 2 * width, min(ends.max(), ends[1] + reach) + 2 * width
     edges = np.linspace(max(low, bounds[0]), min(high, bounds[1]), POINTS + 1)
     step = edges[1] - edges[0]
-    densities = gaussian_filter1d(frequencies(y, simulated, edges) / (len(y) * step), max(width / step, 1), axis=1)
+    densities = gaussian_filter1d(frequencies(y, simulated, edges) / (count * step), max(width / step, 1), axis=1)
     return banded(edges[:-1] + step / 2, "", densities)
 
 

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from priorline.design.families import FAMILIES
 from priorline.design.family import Argument, Family, Misfit
 from priorline.design.formula import read_formula
@@ -23,6 +25,8 @@ def family_edit(model: Model, name: str, analysis: str) -> str:
     old, new = model.family, FAMILIES.get(name)
     if new is None or new is old or not takes(new, model):
         return ""
+    if model.link.name not in (old.links[0], *new.links):  # The config names a link that it lacks.
+        return ""
     rescaled = new.support is not old.support or new.logs_response != old.logs_response
     if rescaled and old.support is Support.REAL and in_own_units(model):
         return ""
@@ -36,13 +40,17 @@ def family_edit(model: Model, name: str, analysis: str) -> str:
 def takes(family: Family, model: Model) -> bool:
     """Whether it has the response terms and the parameters that the formula uses, and keeps a part for zeros."""
     formula = read_formula(model.recipe.formula)
-    needed = {*formula.sides, *formula.fixed, *(a.name for a in model.family.arguments if a.governs == "zeros")}
+    support, y, (low, high) = family.support, model.rows.y, family.support.bounds
+    inside = (y >= 0) & (y <= high) & (y % 1 == 0) if family.discrete else (low < y) & (y < high)
+
+    def has_zeros(own: Family) -> bool:
+        return bool(own.support.atoms) or any(argument.governs == "zeros" for argument in own.arguments)
+
     return (
-        needed <= {"mu", *(argument.name for argument in family.arguments)}
+        {*formula.sides, *formula.fixed} <= {"mu", *(argument.name for argument in family.arguments)}
+        and has_zeros(family) >= has_zeros(model.family)
         and set(model.response.terms) <= set(family.response_terms)
-        and (family.support is not Support.POSITIVE or model.rows.y.min() > 0)
-        and not (family.discrete and (model.rows.y % 1).any())
-        and not (family.discrete and model.rows.y.min() < 0)
+        and bool((inside | np.isin(y, support.atoms)).all())
     )
 
 

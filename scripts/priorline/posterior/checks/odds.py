@@ -1,19 +1,25 @@
 """Whether each predictor moves all the splits of an ordinal scale alike, as one slope for all of them assumes."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
+from priorline.design.model import Model
 from priorline.design.rows import Floats
 from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check
+from priorline.posterior.checks.edits import mean_edit, remedy
 
 FEWEST_CASES = 10  # On each side of a split.
 GAP = 0.3  # In log odds, for one sd of a number or between two levels: the least that is worth a warning.
 
 
-def check_odds(above: Floats, chance: Floats, x: Floats, terms: list[str], responses: list[str]) -> Check | None:
+def check_odds(
+    above: Floats, chance: Floats, x: Floats, terms: list[str], advise: Callable[[list[str]], str]
+) -> Check | None:
     """`above` and `chance` are rows × splits: whether a row lies above the split, and the model's chance of that.
 
-    `terms` names the term of each column of x, and `responses` spells each split as a binary response.
+    `terms` names the term of each column of x, and `advise` gives the remedy for some of those.
     """
     used = np.minimum(above.sum(axis=0), (1 - above).sum(axis=0)) >= FEWEST_CASES
     varying = np.flatnonzero(np.ptp(x, axis=0))
@@ -24,19 +30,26 @@ def check_odds(above: Floats, chance: Floats, x: Floats, terms: list[str], respo
     number = "difference between the splits' slopes, in log odds", float(gaps[scores.argmax()])
     if not clear.any():
         return Check("proportional_odds", "pass", *number, "No predictor clearly acts differently along the scale.")
-    ranked = [terms[varying[j]] for j in np.argsort(-scores) if clear[j]]
-    names = " and ".join(list(dict.fromkeys(ranked))[:3])
+    ranked = list(dict.fromkeys(terms[varying[j]] for j in np.argsort(-scores) if clear[j]))[:3]
+    names = " and ".join(ranked)
     brief = f"the effect of {names} differs along the scale"
     message = (
         f"T{brief[1:]}: the slopes at its splits are about {gaps[clear].max():.1f} apart in log odds. "
         "The model gives all splits one slope (proportional odds), which is only their average."
     )
-    splits = ", ".join(f"`{response}`" for response, kept in zip(responses, used, strict=True) if kept)
-    advice = (
-        f"{NO_EDIT} To see what {names} does at each split, add an analysis of the bernoulli family for each of "
-        f"these responses: {splits}."
-    )
-    return Check("proportional_odds", "warn", *number, message, advice, brief)
+    return Check("proportional_odds", "warn", *number, message, advise(ranked), brief)
+
+
+def own_slopes(model: Model, labels: list[str], analysis: str) -> str:
+    """Advice to put these terms in cs(). Terms that share a column move together, to keep their coding."""
+    parts, family = model.response.mean.linear.parts, remedy(model, "unequal slopes", analysis)
+    if not (family or model.family.stepwise):
+        return f"{NO_EDIT} Report that the slope is an average over the scale."
+    for _ in parts:
+        reads = {name for part in parts if part.label in labels for name in part.reads}
+        labels = [part.label for part in parts if reads.intersection(part.reads)]
+    edit = mean_edit(model, [f"cs({' + '.join(labels)})"], labels, analysis)
+    return f"{edit}." + f" Also set {family}, which allows a slope at each threshold." * bool(family)
 
 
 def unequal_slopes(above: Floats, chance: Floats, column: Floats) -> tuple[float, float]:

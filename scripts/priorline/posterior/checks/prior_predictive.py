@@ -31,7 +31,10 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
         block = draw_prior(few, DRAWS, int(rng.integers(2**62))).likelihood(few.rows)
         simulated = tamed(block).simulate(rng)
     simulated = np.nan_to_num(simulated, nan=LARGEST).clip(-LARGEST, LARGEST)
-    y, means = few.rows.y, simulated.mean(axis=1)
+    y = few.rows.y
+    if model.family.support is Support.NOMINAL:  # Its numbers have no order, so the first category stands for all.
+        y, simulated = 1.0 * (y == 1), 1.0 * (simulated == 1)
+    means = simulated.mean(axis=1)
     if model.link.name not in PROBABILITY_LINKS:
         absurd, too_often = (np.abs(simulated) > ABSURD * (np.abs(model.rows.y).max() or 1)).mean(), TOO_OFTEN_LARGE
         excess = f"{absurd:.0%} of the values are absurd: over {ABSURD:,} times the largest that was seen"
@@ -79,11 +82,20 @@ def tamed(block: Likelihood) -> Likelihood:
     return block.changed(clipped)
 
 
+def averaged(model: Model) -> str:
+    """What the mean of a dataset is, where single values would only span the categories."""
+    name, levels = model.response.name, model.response.levels
+    return {
+        Support.BINARY: f"the share of events in {name}",
+        Support.ORDINAL: f"the mean category of {name}",
+        Support.NOMINAL: f"the share of {name} = {''.join(levels[:1])}",
+    }.get(model.family.support, "")
+
+
 def ranges(model: Model, table: pd.DataFrame) -> str:
     at = table.set_index("probability")
     low, high, name = at.loc[0.05], at.loc[0.95], model.response.name
-    if model.family.support.categorical or model.family.support is Support.BINARY:
-        what = f"the mean category of {name}" if model.family.support.categorical else f"the share of events in {name}"
+    if what := averaged(model):
         return (
             f"Before the data, the priors put {what} between {amount(low['prior_mean'], 2)} and "
             f"{amount(high['prior_mean'], 2)} (90%); the data have {amount(low['observed_mean'], 2)}."
@@ -97,7 +109,7 @@ def ranges(model: Model, table: pd.DataFrame) -> str:
 def vaguest_prior(model: Model) -> Parameter | None:
     """The user's prior that moves the linear predictor most, if it is far wider than a default."""
     rows, reach = model.rows, {}
-    y: Floats = np.log(rows.y) if model.family.logs_response else rows.y
+    y: Floats = np.log(rows.y[rows.y > 0]) if model.family.logs_response else rows.y
     unit = (y.std() or 1) if model.link.name == "identity" else 1
     units = {predictor.prefix: unit if predictor.is_mean else 1 for predictor in model.recipe.predictors}
     columns = np.sqrt(((rows.x - model.centre) ** 2).mean(axis=0))
@@ -105,7 +117,11 @@ def vaguest_prior(model: Model) -> Parameter | None:
         columns[predictor.places] /= units[predictor.prefix]
     # How far one unit of each parameter moves its predictor. Shapes and shares have no such measure.
     sizes = {p.name: columns[p.column] for p in model.parameters() if p.column is not None}
-    sizes |= {argument.name: 1 / unit for argument in model.family.arguments if argument.default is None}
+    sizes |= {
+        argument.name: 1 / unit
+        for argument in model.family.arguments
+        if argument.default is None and not argument.below_response
+    }
     for grouping, group in zip(model.recipe.groupings, rows.groups, strict=True):
         for name, prefix, z in zip(grouping.coefficients, grouping.prefixes, group.z.T, strict=True):
             sizes[f"sd_{grouping.name}__{name}"] = np.sqrt((z**2).mean()) / units[prefix]

@@ -22,7 +22,7 @@ def other_family(replicates: Replicates, shape: str, analysis: str) -> str:
     model = replicates.model
     edits = [remedy(model, misfit, analysis) for misfit in misfits_of(replicates, shape)]
     rivals = [name for name in model.family.remedies.get("shape", ()) if family_edit(model, name, analysis)]
-    if rivals and (best := best_rival(over_means(replicates.rows, replicates.expected), model.family, rivals)):
+    if rivals and (best := best_rival(over_means(replicates.rows, amounts(replicates)), model.family, rivals)):
         edits.append(family_edit(model, best, analysis))
     if edit := next(filter(None, edits), ""):
         return f"Try {edit}."
@@ -41,12 +41,23 @@ def misfits_of(replicates: Replicates, shape: str) -> list[Misfit]:
     signs: list[tuple[Misfit, bool]] = [
         ("two values", bool(np.isin(y, (0, 1)).all())),
         ("scores", categories <= 7),
+        ("shares", y.min() >= 0 and y.max() <= 1 and bool(np.isin(y, (0, 1)).any())),
+        ("exact zeros", y.min() == 0 and (y % 1).any() and (y == 0).mean() > 0.02),
         ("heavy tails", shape == "heavier in the tails"),
         ("shares", y.min() > 0 and y.max() < 1),
         ("right skew", shape == "more skewed to the right"),
         ("scores", categories <= 11),
+        ("left skew", shape == "more skewed to the left"),
     ]
     return [misfit for misfit, shown in signs if shown]
+
+
+def amounts(replicates: Replicates) -> Floats:
+    """Each row's expected response; under a hurdle, given that it is not zero."""
+    if not replicates.model.family.support.atoms:
+        return replicates.expected
+    at = replicates.fit.thinned(20).likelihood(replicates.rows)
+    return np.median(at.mean() / (1 - at.probability(0)), axis=0)
 
 
 def over_means(rows: Rows, means: Floats) -> Rows:
@@ -56,7 +67,7 @@ def over_means(rows: Rows, means: Floats) -> Rows:
 
 def best_rival(ratios: Rows, current: Family, rivals: list[str]) -> str | None:
     """The family that fits the responses over their means best, if it clearly beats the current one."""
-    if not (np.isfinite(ratios.y) & (ratios.y > 0)).all():
+    if not (np.isfinite(ratios.y) & ((ratios.y > 0) | np.isin(ratios.y, current.support.atoms))).all():
         return None
     heights = pd.Series({name: greatest_likelihood(FAMILIES[name], ratios) for name in rivals})
     return str(heights.idxmax()) if heights.max() > greatest_likelihood(current, ratios) + CLEARLY_BETTER else None
@@ -65,7 +76,7 @@ def best_rival(ratios: Rows, current: Family, rivals: list[str]) -> str | None:
 def greatest_likelihood(family: Family, rows: Rows) -> float:
     """Its logarithm, with one value of each parameter for all rows, whose mean is about 1."""
     links = {"mu": LINKS[family.links[0]]} | {argument.name: LINKS[argument.link] for argument in family.arguments}
-    usual = [float(not family.logs_response), *(argument.usual for argument in family.arguments)]
+    usual = [float(not family.logs_response), *(argument.given(rows).usual for argument in family.arguments)]
 
     def loss(etas: Floats) -> float:
         parameters = {name: Linked(etas[[i]], link) for i, (name, link) in enumerate(links.items())}

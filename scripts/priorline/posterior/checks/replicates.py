@@ -72,6 +72,9 @@ def transforms(block: Likelihood, log_likelihood: Floats, rng: np.random.Generat
 
 def chances(block: Likelihood) -> tuple[Floats, Floats]:
     """P(new y < y) and P(new y ≤ y), for rows that count once and are not censored."""
+    if block.family.quantile:  # It claims only to know on which side of mu a row lies.
+        under, share = block.rows.y <= block.centre(), block["quantile"]
+        return np.where(under, 0, share), np.where(under, share, 1)
     y, up_to = block.rows.y, block.cdf(block.rows.y)
     atom = block.family.discrete or np.isin(y, block.support.atoms)
     if not np.any(atom):
@@ -82,7 +85,8 @@ def chances(block: Likelihood) -> tuple[Floats, Floats]:
 
 def typical_mean(block: Likelihood) -> Floats:
     with np.errstate(all="ignore"):
-        return np.median(block.mean()[:: 1 + block.shape[0] // RESIDUAL_DRAWS], axis=0)
+        stride = 1 + block.shape[0] // RESIDUAL_DRAWS
+        return np.median(block.changed(lambda _, p: p.eta[::stride] if np.ndim(p.eta) > 1 else p.eta).centre(), axis=0)
 
 
 def residuals_of(fit: Fit, rows: Rows) -> tuple[Floats, Floats]:

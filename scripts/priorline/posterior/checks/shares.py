@@ -4,33 +4,37 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.categories import probabilities
-from priorline.design.language.syntax import constant
 from priorline.design.rows import Floats
 from priorline.design.support import Support
-from priorline.design.tables.levels import NUMBER
 from priorline.posterior.checks.check import ALPHA, BAND, NO_EDIT, Check, setting
-from priorline.posterior.checks.odds import check_odds
+from priorline.posterior.checks.odds import check_odds, own_slopes
 from priorline.posterior.checks.remedies import best_link
 from priorline.posterior.checks.replicates import Replicates
 
-MOST_BINS, FEWEST_PER_BIN, MOST_SPLITS = 10, 20, 8
+MOST_BINS, FEWEST_PER_BIN, MOST_SPLITS, FEW_DRAWS = 10, 20, 8, 50
 GAP = 0.02  # The mean distance between predicted and observed shares that is worth a warning.
 COLUMNS = ["outcome", "cases", "predicted", "observed", "lower", "upper"]
 
 
 def share_checks(replicates: Replicates, analysis: str) -> tuple[list[Check], pd.DataFrame]:
-    """For binary and binomial responses, and for "above this category" of an ordinal one."""
+    """For binary and binomial responses, "above this category" of an ordinal one, and each unordered category."""
     model, rows = replicates.model, replicates.rows
-    if model.family.support not in (Support.BINARY, Support.SUCCESSES, Support.ORDINAL):
+    if not model.family.discrete or model.family.support is Support.COUNT:
         return [], pd.DataFrame(columns=COLUMNS)
-    member, events = bins(replicates.population_predictor(), rows.trials), outcomes(replicates)
-    cases, tables, splits = rows.trials @ member, [], []
+    events = outcomes(replicates)
+    members = [bins(replicates.population_predictor(), rows.trials)] * len(events)
+    if model.family.support is Support.NOMINAL:
+        few = replicates.fit.thinned(FEW_DRAWS)
+        shares = np.vstack([probabilities(block).mean(axis=0) for block in few.blocks(rows, "zero")]).round(9)
+        members = [bins(shares[:, event[0] - 1], rows.trials) for event in events.values()]
+    tables, splits = [], []
     observed_misfit, replicated_misfit = 0.0, np.zeros(len(replicates.simulated))
-    for (outcome, split), *moments in zip(
-        events.items(), *binned(replicates, list(events.values()), member), strict=True
+    for (outcome, event), member, *moments in zip(
+        events.items(), members, *binned(replicates, list(events.values()), members), strict=True
     ):
+        cases = rows.trials @ member
         expected, variance, chance = moments
-        y, simulated = (v if split is None else 1.0 * (v > split) for v in (rows.y, replicates.simulated))
+        y, simulated = (1.0 * np.isin(v, event) if event else v for v in (rows.y, replicates.simulated))
         splits.append((y, chance))
         seen, replicated, variance = y @ member, simulated @ member, variance + 0.25  # It calms nearly empty bins.
         observed_misfit += ((seen - expected.mean(axis=0)) ** 2 / variance).sum()
@@ -39,45 +43,53 @@ def share_checks(replicates: Replicates, analysis: str) -> tuple[list[Check], pd
         shares = np.stack([expected.mean(axis=0), seen, *band]) / cases
         tables.append(pd.DataFrame(dict(zip(COLUMNS, [outcome, cases, *shares], strict=True))))
     table = pd.concat(tables, ignore_index=True)
-    odds = odds_check(replicates, *np.transpose(splits, (1, 2, 0))) if model.family.support is Support.ORDINAL else None
+    above, chance = np.transpose(splits, (1, 2, 0))
+    odds = odds_check(replicates, above, chance, analysis) if model.family.support is Support.ORDINAL else None
     unequal = odds.advice if odds else ""
     check = check_shares(table, (replicated_misfit >= observed_misfit).mean(), replicates, analysis, unequal)
     return [odds, check] if odds else [check], table
 
 
-def binned(replicates: Replicates, splits: list[int | None], member: Floats) -> tuple[Floats, Floats, Floats]:
+def binned(replicates: Replicates, events: list[list[int]], members: list[Floats]) -> tuple[list, list, Floats]:
     """For each event: its expected count (draws × bins), that count's variance, and its expectation in each row."""
-    expected, variance = np.zeros((len(splits), len(replicates.fit), member.shape[1])), 0.0
-    each_row, start = [], 0
+    expected: list = [0.0] * len(events)
+    variance, each_row, start = list(expected), [], 0
     for block in replicates.fit.blocks(replicates.rows):
-        own = member[start : (start := start + len(block.rows))]
-        if splits == [None]:
+        own = slice(start, start := start + len(block.rows))
+        if events == [[]]:
             means, variances = block.mean()[None], block.variance()[None]
         else:
-            means = 1 - np.moveaxis(probabilities(block).cumsum(axis=-1), -1, 0)[np.array(splits) - 1]
+            shares = probabilities(block)
+            means = np.stack([shares[..., np.array(event) - 1].sum(axis=-1) for event in events])
             variances = means * (1 - means)
-        expected, variance = expected + means @ own, variance + variances.mean(axis=1) @ own
+        for k, member in enumerate(members):
+            expected[k] += means[k] @ member[own]
+            variance[k] += variances[k].mean(axis=0) @ member[own]
         each_row.append(means.mean(axis=1))
-    return expected, np.asarray(variance), np.hstack(each_row)
+    return expected, variance, np.hstack(each_row)
 
 
-def odds_check(replicates: Replicates, above: Floats, chance: Floats) -> Check | None:
-    response = replicates.model.response
-    linear = response.mean.linear
+def odds_check(replicates: Replicates, above: Floats, chance: Floats, analysis: str) -> Check | None:
+    model = replicates.model
+    linear = model.response.mean.linear
     terms = {linear.start + j: part.label for part in linear.parts for j in part.columns}
-    literals = [level if NUMBER.fullmatch(level) else constant(level).text for level in response.levels]
-    responses = [f"I({response.name} %in% c({', '.join(literals[split:])}))" for split in outcomes(replicates).values()]
-    return check_odds(above, chance, replicates.rows.x[:, list(terms)], list(terms.values()), responses)
+    x = replicates.rows.x[:, list(terms)]
+    return check_odds(above, chance, x, list(terms.values()), lambda unequal: own_slopes(model, unequal, analysis))
 
 
-def outcomes(replicates: Replicates) -> dict[str, int | None]:
-    """Each event's name and, for an ordinal response, the category that it lies above."""
+def outcomes(replicates: Replicates) -> dict[str, list[int]]:
+    """Each event's name, and its categories if the response has them."""
     response = replicates.model.response
     levels, count = response.levels, response.mean.linear.thresholds
+    if response.family.support is Support.NOMINAL:
+        commonest = np.argsort(
+            -np.bincount(replicates.rows.y.astype(int), minlength=len(levels) + 1)[1:], kind="stable"
+        )
+        return {levels[k]: [k + 1] for k in sorted(commonest[:MOST_SPLITS])}
     if not count:
-        return {levels[-1] if levels else response.name: None}
+        return {levels[-1] if levels else response.name: []}
     splits = np.linspace(1, count, min(count, MOST_SPLITS)).round().astype(int)
-    return {f"above {levels[split - 1] if levels else split}": int(split) for split in splits}
+    return {f"above {levels[split - 1] if levels else split}": list(range(split + 1, count + 2)) for split in splits}
 
 
 def bins(predictor: Floats, trials: Floats) -> Floats:
@@ -107,7 +119,7 @@ def check_shares(table: pd.DataFrame, p_value: float, replicates: Replicates, an
     model = replicates.model
     if unequal:
         advice = unequal
-    elif link := best_link(table, model.link.name, model.family.links):
+    elif model.family.links[1:] and (link := best_link(table, model.link.name, model.family.links)):
         advice = f"Set {setting(f'link: {link}', analysis)}, which follows these shares better."
     else:
         advice = (

@@ -1,11 +1,12 @@
-"""Maximum likelihood by the family's own log density, as for beta, ordinal and zero-inflated models."""
+"""Maximum likelihood by the family's own log density, as for beta, categorical, hurdle and truncated models."""
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 from msgspec import structs
-from scipy import optimize
+from scipy import linalg, optimize
 
 from priorline.algebra.jets import Jet, as_jet
 from priorline.algebra.vectors import Vector, concatenate
@@ -24,11 +25,15 @@ class Surface:
 
     def __init__(self, model: Model) -> None:
         self.own, self.cuts = distinct_thresholds(model)
-        self.model = model = merged(model, self.own) if self.cuts else model
-        x = model.rows.x[:, bool(self.cuts) :]
-        self.centre = x.mean(axis=0) * bool(self.cuts)
-        self.basis = whitening(x - self.centre)
-        self.x, self.slopes = (x - self.centre) @ self.basis, slice(self.cuts, self.cuts + x.shape[1])
+        self.model = model = merged(model, self.own) if self.cuts < len(self.own) else model
+        self.predictors = model.response.predictors
+        columns = [model.rows.x[:, p.places][:, bool(p.linear.thresholds) :] for p in self.predictors]
+        self.centre = columns[0].mean(axis=0) * bool(self.cuts)
+        columns[0] = columns[0] - self.centre
+        self.bases = [whitening(x) for x in columns]
+        self.x = [x @ basis for x, basis in zip(columns, self.bases, strict=True)]
+        ends = list(accumulate(map(len, self.bases), initial=self.cuts))
+        self.blocks, self.slopes = [slice(*pair) for pair in pairwise(ends)], slice(self.cuts, ends[-1])
         self.arguments = [model.family.argument(name) for name in model.response.unknowns]
         self.size = self.slopes.stop + len(self.arguments)
         self.others = [*range(self.cuts), *range(self.slopes.stop, self.size)]
@@ -39,17 +44,20 @@ class Surface:
     def at(self, params: Floats) -> tuple[float, Floats, Floats]:
         """The negative log-likelihood, its gradient and its Hessian.
 
-        The jets' inputs are the other parameters and, last, the linear predictor, which stands for all the slopes.
+        The jets' inputs are the other parameters and then each linear predictor, which stands for its slopes.
         """
-        model, last, ones = self.model, len(self.others), np.ones(len(self.x))
-        eta = Jet(self.x @ params[self.slopes] + model.rows.offset, {last: 1.0})
+        model, last, ones = self.model, len(self.others), np.ones(len(self.model.rows))
+        etas = {
+            p.prefix: Jet(x @ params[block] + p.offset(model.rows), {k: 1.0})
+            for k, (p, x, block) in enumerate(zip(self.predictors, self.x, self.blocks, strict=True), last)
+        }
         others = Jet(params[self.others], dict(enumerate(np.eye(last))))
         auxiliary = self.auxiliary(others)
         names = [*model.response.mean.linear.intercepts[: self.cuts], *map(model.response.named, auxiliary)]
         values = Named.of(names, concatenate([others[..., : self.cuts], *auxiliary.values()]))
-        terms = as_jet(model.likelihood({model.response.mean.prefix: eta}, values, model.rows).pointwise())
-        places = [*([place] for place in self.others), list(range(self.size)[self.slopes])]
-        columns = [ones[:, None]] * last + [self.x]
+        terms = as_jet(model.likelihood(etas, values, model.rows).pointwise())
+        places = [*([place] for place in self.others), *(list(range(self.size)[block]) for block in self.blocks)]
+        columns = [ones[:, None]] * last + self.x
         gradient, hessian = np.zeros(self.size), np.zeros((self.size, self.size))
         for i, slope in terms.first.items():
             gradient[places[i]] = (slope * ones) @ columns[i]
@@ -68,25 +76,37 @@ class Surface:
 
     def starts(self) -> list[Floats]:
         model, rows, params = self.model, self.model.rows, np.zeros(self.size)
-        params[self.slopes.stop :] = [LINKS[argument.link].apply(argument.usual) for argument in self.arguments]
+        x, mean, link, exposure = self.x[0], self.blocks[0], model.link, rows.trials * rows.given.get("rate", 1.0)
+        usual = {
+            a.name: a.usual * (1 if a.default or model.family.logs_response else rows.y.std() or 1)
+            for a in self.arguments
+        }
+        params[self.slopes.stop :] = [LINKS[argument.link].apply(usual[argument.name]) for argument in self.arguments]
         if self.cuts:
             cases = np.bincount(rows.y.astype(int) - 1, rows.weights / rows.weights.mean(), self.cuts + 1) + 0.5
-            params[: self.cuts] = model.link.apply(cases.cumsum()[:-1] / cases.sum()) + rows.offset.mean()
+            params[: self.cuts] = link.apply(cases.cumsum()[:-1] / cases.sum()) + rows.offset.mean()
+        if model.family.support.categorical:
             return [params]
-        rough = model.link.apply((rows.y / rows.trials + np.mean(rows.y / rows.trials)) / 2) - rows.offset
-        params[self.slopes] = rough @ self.x / len(rows)
+        y = rows.y / exposure
+        middle = np.abs(y + y.mean()) / 2 if link.name == "log" else (y + y.mean()) / 2
+        rough = link.apply(np.log(middle) if model.family.logs_response else middle) - rows.offset
+        params[mean] = rough @ x / len(rows)
+        flat = params.copy()  # Under a link such as the identity, a line can start outside the range of the mean.
+        flat[mean] = rough.mean() * x.mean(axis=0)
         shares = [i for i, a in enumerate(self.arguments, self.slopes.stop) if a.link in PROBABILITY_LINKS]
-        if not (shares and model.link.name == "log" and (seen := rows.y > 0).any()):
-            return [params]
+        if not (model.family.discrete and (shares or self.x[1:]) and link.name == "log" and (seen := y > 0).any()):
+            return [params, flat] if link.name != model.family.links[0] else [params]
         # Either the mean or a share can explain zeros, and each account may have its own maximum.
         inflated, plain = params.copy(), params.copy()
-        inflated[self.slopes] = np.linalg.lstsq(self.x[seen], (np.log(rows.y) - rows.offset)[seen])[0]
-        plain[self.slopes], plain[shares] = np.linalg.lstsq(self.x, np.log(rows.y + 0.1) - rows.offset)[0], -4
+        inflated[mean] = np.linalg.lstsq(x[seen], (np.log(y) - rows.offset)[seen])[0]
+        plain[mean], plain[shares] = np.linalg.lstsq(x, np.log(y + 0.1) - rows.offset)[0], -4
         return [params, inflated, plain]
 
 
 def merged(model: Model, own: Ints) -> Model:
     """With only the distinct thresholds, and the categories between them."""
+    if model.family.stepwise:
+        raise NoClassicalFit("A category has no cases, so a threshold has no finite estimate.")
     mean = model.response.mean
     mean = structs.replace(mean, terms=[structs.replace(mean.linear, thresholds=int(own.max()) + 1)])
     recipe = structs.replace(model.recipe, responses=[structs.replace(model.response, predictors=[mean])])
@@ -120,8 +140,8 @@ def fit_directly(model: Model) -> ClassicalFit:
     check_converged(score, information)
     covariance = np.linalg.inv(information)
     back = np.eye(surface.slopes.stop)
-    back[surface.slopes, surface.slopes] = surface.basis
-    back[: surface.cuts, surface.slopes] = surface.centre @ surface.basis
+    back[surface.slopes, surface.slopes] = linalg.block_diag(*surface.bases)
+    back[: surface.cuts, surface.blocks[0]] = surface.centre @ surface.bases[0]
     size, height = len(back), -depth
     statistics = {"log_likelihood": height, "aic": 2 * (len(params) - height)}
     statistics["df_residual"] = len(model.rows) - len(params)

@@ -15,7 +15,6 @@ from priorline.posterior.classical.record import COLUMNS, ClassicalFit, NoClassi
 from priorline.posterior.separation import separated_columns
 
 MOST_CELLS = 50_000_000  # statsmodels holds about ten copies of the model matrix.
-MATCHED_TERMS = ("trials", "weights", "se", "cens")  # The last only while no row is censored.
 PRECISION_WEIGHTS = (
     "Weights count as precisions here, as in R. In the Bayesian fit they count as repeats of a row, "
     "so the two uncertainties differ unless the weights average 1."
@@ -25,7 +24,7 @@ PRECISION_WEIGHTS = (
 def classical_results(model: Model, interval: float) -> tuple[pd.DataFrame, dict[str, Any]]:
     """frequentist.csv and frequentist.json. Without a fit, the first is empty and the second says why."""
     linear, separated = model.response.mean.linear, [] if model.recipe.parts else separated_columns(model)
-    names = linear.intercepts + linear.coefficients[linear.intercept :]
+    names = linear.intercepts + model.coefficients[linear.intercept :]
     try:
         fit = fit_classical(model)
     except NoClassicalFit as reason:
@@ -58,7 +57,9 @@ def fit_classical(model: Model) -> ClassicalFit:
         raise NoClassicalFit("The model has no population-level coefficients.")
     if rows.censoring.any():
         raise NoClassicalFit("statsmodels has no matching fit for a censored response.")
-    if len(rows) < len(model.rows) and np.linalg.matrix_rank(rows.x / np.abs(model.rows.x).max(0)) < rows.x.shape[1]:
+    if len(rows) < len(model.rows) and any(
+        rank(rows.x[:, p.places]) < rank(model.rows.x[:, p.places]) for p in model.response.predictors
+    ):
         raise NoClassicalFit("Some coefficients rest only on rows with no weight or no trials.")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -71,45 +72,50 @@ def fit_classical(model: Model) -> ClassicalFit:
     return fit
 
 
+def rank(x: np.ndarray) -> int:
+    return int(np.linalg.matrix_rank(x / np.abs(x).max(axis=0).clip(1e-300))) if x.size else 0
+
+
 def beyond_a_regression(model: Model) -> Iterator[str]:
-    """What the model has besides one linear predictor of ordinary terms, in words."""
+    """What the model has besides ordinary terms for its means and its zeros, in words."""
     response, usual = model.response, {argument.name: argument.fixed for argument in model.family.arguments}
     yield from ["several responses"] * bool(model.recipe.responses[1:])
     yield from ["imputed values"] * (response.imputed or bool(response.mean.imputed))
-    yield from (f"a formula for {predictor.parameter}" for predictor in response.predictors[1:])
+    ends = [argument.name for argument in model.family.arguments if argument.governs in ("zeros", "ones")]
+    yield from (f"a formula for {p.parameter}" for p in response.predictors if not (p.is_mean or p.parameter in ends))
+    usual |= {"quantile": response.fixed.get("quantile")}
     yield from (f"{name} fixed at {value:g}" for name, value in response.fixed.items() if value != usual.get(name))
-    yield from (
-        "se(sigma = TRUE)" if kind == "se_sigma" else f"{kind}()"
-        for kind in response.terms
-        if kind not in MATCHED_TERMS
-    )
-    yield from (f"the term {term.call}" for term in response.mean.terms[1:])
+    yield from (f"the term {term.call}" for p in response.predictors for term in p.terms[1:] if not term.PER_THRESHOLD)
 
 
 def dispatch(model: Model) -> ClassicalFit:
     """Each branch imports its own part of statsmodels, which takes longer than most fits."""
     family, groupings = model.family, model.recipe.groupings
-    normal = family.normal and model.link.name == "identity"
+    links = ("identity",) if family.normal else ("log", "logit", "probit", "cloglog")
+    plain = model.link.name in links and not {"trunc", "rate", "se_sigma"} & {*model.response.terms}
     if groupings:
-        if not normal or len(groupings) > 1 or {"weights", "se"} & set(model.response.terms):
+        if not (family.normal and plain) or len(groupings) > 1 or {"weights", "se"} & set(model.response.terms):
             raise NoClassicalFit(
                 "statsmodels has no matching fit. Its mixed models are gaussian, "
-                "with one grouping factor and without weights() or se()."
+                "with one grouping factor and without a link or response terms."
             )
         from priorline.posterior.classical.mixed import fit_mixed
 
         return fit_mixed(model)
-    if normal:
+    if family.normal and plain:
         from priorline.posterior.classical.linear import fit_linear
 
         return fit_linear(model)
-    if family.classical and not family.normal:
-        from priorline.posterior.classical.generalised import LINKS, fit_generalised
+    if family.quantile:
+        from priorline.posterior.classical.quantile import fit_quantile
 
-        if model.link.name in LINKS:
-            return fit_generalised(model)
-    if family.support in (Support.UNIT, Support.ORDINAL, Support.COUNT, Support.BINARY, Support.SUCCESSES):
+        return fit_quantile(model)
+    if family.classical and plain:
+        from priorline.posterior.classical.generalised import fit_generalised
+
+        return fit_generalised(model)
+    if family.classical or family.support not in (Support.REAL, Support.POSITIVE):
         from priorline.posterior.classical.direct import fit_directly
 
         return fit_directly(model)
-    raise NoClassicalFit(f"statsmodels has no matching fit for the {family.name} family with a {model.link.name} link.")
+    raise NoClassicalFit(f"statsmodels has no matching fit for the {family.name} family.")

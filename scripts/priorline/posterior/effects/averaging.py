@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.parts import is_linear
-from priorline.design.rows import Floats, Ints
-from priorline.posterior.effects.changes import Changed, Changer, Sum, own_coefficients
+from priorline.design.rows import Floats
+from priorline.posterior.effects.changes import Changed, Changer, Sum
 from priorline.posterior.effects.sampling import RowSums
 from priorline.posterior.expectation import Outcome, Scope
 
 DRAW_CELLS = 100_000_000  # draws × rows, over all the changed tables of one analysis. Past this, rows are sampled.
 QUADRATURE_COST = 12  # For each predictor that is integrated numerically.
+TRUNCATION_COST = 100
 FIRST_SAMPLE = 400
 # As a share of the posterior sd. It widens an interval by 0.5%, a third of the Monte Carlo error of 4,000 draws.
 NOISE = 0.1
@@ -25,7 +26,7 @@ Pairs = list[tuple[int, int]]
 @dataclass(frozen=True)
 class Average:
     outcome: Floats  # draws × categories
-    link: Floats  # draws × its own linear predictors, at the population level and without offsets
+    link: Floats  # draws × Outcome.steps: its own population-level linear predictors, without the offset.
     sampled: bool
 
     def __sub__(self, other: "Average") -> "Average":
@@ -41,9 +42,11 @@ class Averager:
     sums: RowSums
     exact: bool  # Whether every draw meets every row. Sampling them needs linear predictors.
 
-    def links(self, x: Floats, columns: Ints | slice = slice(None)) -> Floats:
-        """The outcome's own linear predictors, for one row with `x` in these columns."""
-        return np.column_stack([own_coefficients(self.outcome.fit, p)[:, columns] @ x for p in self.outcome.own])
+    def links(self, x: Floats) -> Floats:
+        """Average.link, for one value of each column."""
+        coefficients = self.outcome.fit.coefficients
+        sums = (sum(coefficients[:, p.places] @ x[p.places] for p in own) for own in self.outcome.steps.values())
+        return np.column_stack(list(sums))
 
     def extent(self, sampled: bool = False) -> str:
         """The rows behind an average, in words."""
@@ -64,8 +67,10 @@ class Averager:
         (above, scale), (below, _) = terms
         shares, centre = self.sums.shares, self.sums.centre
         x = (above.values - below.values)[above.index] * np.reshape(scale, (-1, 1))
-        link = self.links(significant(shares @ x, shares @ np.abs(x)), above.columns)
-        own = np.any([(p.places.start <= above.columns) & (above.columns < p.places.stop) for p in self.outcome.own], 0)
+        change = np.zeros(above.rows.x.shape[1])
+        change[above.columns] = significant(shares @ x, shares @ np.abs(x))
+        link = self.links(change)
+        own = np.isin(above.columns, np.r_[*(p.places for p in self.outcome.own)])
         uniform = bool((np.ptp(x, axis=0) <= 1e-4 * np.abs(x[0]))[own].all())
         if self.outcome.linear:
             main = self.outcome.predictors[0]
@@ -124,6 +129,7 @@ def make_averager(outcome: Outcome, frame: pd.DataFrame, tables: int, integrated
     weights = rows.weights * rows.trials
     changer = Changer(fit.model.recipe, frame, replace(rows, trials=np.ones(len(rows))))
     cost = len(outcome.categories) * (tables + integrated * (QUADRATURE_COST ** len(outcome.integrated) - 1))
+    cost *= TRUNCATION_COST if rows.truncated else 1
     cells = len(fit) * len(rows) * (cost + tables * rows.x.shape[1] / 100)
     sums = RowSums(outcome, changer.at({}), weights / weights.sum())
     return Averager(outcome, changer, sums, exact=cells <= DRAW_CELLS or not is_linear(fit.model.recipe))

@@ -148,7 +148,8 @@ class Changer:
         widths, response = {part.label: len(part.columns) for part in parts}, self.recipe.response
         starts = dict(zip(widths, accumulate(widths.values(), initial=1), strict=False))
         linear = structs.replace(response.mean.linear, columns=[""] * (1 + sum(widths.values())))
-        only = structs.replace(response, predictors=[structs.replace(response.mean, terms=[linear])])
+        only = structs.replace(response, predictors=[structs.replace(response.mean, terms=[linear], parameter="mu")])
+        only = structs.replace(only, family_name="gaussian")  # Which has one predictor, whatever the response.
         formula = " + ".join(["`.response` ~ 1", *widths])
         places = np.array([starts[part.label] + i for part in parts for i in range(len(part.columns))], np.int64)
         return structs.replace(self.recipe, formula=formula, responses=[only], groupings=[]), places

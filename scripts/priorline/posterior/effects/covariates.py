@@ -8,6 +8,7 @@ import pandas as pd
 
 from priorline.design.formula import read_formula
 from priorline.design.language.syntax import Node
+from priorline.design.per_category import formula_of
 from priorline.design.recipe import Predictor, Recipe
 from priorline.design.tables.dataset import from_frame
 from priorline.design.tables.levels import value_labels
@@ -77,7 +78,7 @@ def partners(name: str, predictors: list[Predictor]) -> list[str]:
 
 def slope_columns(recipe: Recipe, predictors: list[Predictor]) -> set[str]:
     """The covariates whose slopes vary by group in these predictors."""
-    formula, parameters = read_formula(recipe.formula), {predictor.parameter for predictor in predictors}
+    formula, parameters = formula_of(recipe), {predictor.parameter for predictor in predictors}
     terms = [term for own in formula.groups.values() for term in own if term.parameter in parameters]
     return {name for term in terms for node in term.terms.variables for name in node.names()} & set(recipe.covariates)
 

@@ -104,10 +104,12 @@ class Question:
             parts = [f"Geometric mean over {self.averager.extent()}, among which it varies"]
         if any(predictor in self.outcome.grouped for predictor in self.outcome.own):
             parts.append("within a typical group" if self.covariate.varies_by_group else "within any one group")
-        labels = self.outcome.categories[1:] if self.outcome.own[1:] else [""]
-        for category, column in zip(labels, draws.T, strict=True):
+        steps, part = list(self.outcome.steps), self.outcome.part
+        if steps[1:] and np.allclose(draws, draws[:, :1], 1e-6, 1e-9 * np.abs(draws).max()):  # One slope serves all thresholds.
+            steps = [""]
+        for step, column in zip(steps, (-draws if part and part.opposed else draws).T, strict=False):
             if column.any():
-                yield self.effect("ratio", column, unit, self.sentence(*parts, caveat, remark), change, category)
+                yield self.effect("ratio", column, unit, self.sentence(*parts, caveat, remark), change, step)
 
     def on_outcome(self, kind: str, change: str, average: Average, remark: str = "") -> Iterator[Effect]:
         outcome, offsets = self.outcome, any(predictor.offsets for predictor in self.outcome.predictors)

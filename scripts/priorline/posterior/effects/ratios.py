@@ -10,13 +10,15 @@ def ratio_name(model: Model) -> str | None:
     """For the predictor of the mean, where nothing else changes."""
     family, link, response = model.family, model.link.name, read_formula(model.recipe.formula).response
     if link == "logit":
-        return "odds ratio for a higher category" if model.response.mean.linear.thresholds else "odds ratio"
+        if family.support is Support.NOMINAL:
+            return f"odds ratio against {model.response.levels[0]}"
+        return f"odds ratio for {family.odds_of}" if family.odds_of else "odds ratio"
     if link == "cloglog":
         return "hazard ratio" if family.support in (Support.BINARY, Support.SUCCESSES) else None
     if link == "log" and family.support in (Support.BINARY, Support.SUCCESSES):
         return "risk ratio"
     if link == "log" or (link == "identity" and family.logs_response):
-        return "rate ratio" if family.discrete else "ratio of means"
+        return "rate ratio" if family.discrete else "ratio of quantiles" if family.quantile else "ratio of means"
     if link == "identity" and response.calls("log") and len(response.children) == 1:
         return f"ratio of medians of {response.children[0]}"
     return None
@@ -30,17 +32,25 @@ def ratio_of(outcome: Outcome, covariate: str) -> tuple[str, str] | None:
     if outcome.of:
         unit = {"log": "ratio", "logit": "odds ratio"}.get(main.link.name)
         return (f"{unit} of {outcome.parameter}", "") if unit else None
-    if outcome.own[1:]:
-        return f"odds ratio against {outcome.categories[0]}", ""
-    if not (unit := ratio_name(model)):
+    if outcome.part and not main.is_mean:
+        return f"odds ratio of {outcome.part.name} {model.response.name}", ""
+    # Where the response has parts, the ratio belongs to the amount, and not to the whole.
+    if not (unit := ratio_name(model)) or (
+        model.family.parts and not model.rows.truncated and outcome.parameter != "amount"
+    ):
         return None
+    where = outcome.part.unit.partition("{}")[2] if outcome.part else ""
     # A parameter that is usually fixed, as an ordinal model's disc is, scales the predictor.
     usual = [a for a in model.family.arguments if a.fixed not in (None, model.response.fixed.get(a.name))]
     if usual:
         return unit, "where " + " and ".join(f"{argument.name} is {argument.fixed:g}" for argument in usual)
-    others = [p.parameter for p in outcome.predictors if p is not main and covariate in p.reads]
+    others = [p.parameter for p in outcome.predictors if not p.is_mean and covariate in p.reads]
     caveat = f"{covariate} also changes {' and '.join(others)}, which this leaves out" * bool(others)
     if main.link.name in ("log", "identity") and (others or outcome.forms.get(main.prefix) == ""):
         scale = f"exp({main.parameter})" if main.link.name == "identity" else main.parameter
+        if not others and model.family.discrete and (outcome.part or model.rows.truncated):
+            return unit, "of the counts before any are left out, to which the expected response is not proportional"
+        if not others and any(argument.below_response for argument in model.family.arguments):
+            return f"ratio of {model.response.name} less its shift", ""
         return f"ratio of {scale}", caveat or "the expected response is not proportional to it"
-    return unit, caveat
+    return unit + where, caveat

@@ -9,8 +9,9 @@ from priorline.design.likelihood import Likelihood
 from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.model import Model
 from priorline.design.rows import Floats, Rows
+from priorline.design.support import Support
 from priorline.posterior.effects.record import Effect
-from priorline.posterior.expectation import LARGEST, Outcome
+from priorline.posterior.expectation import LARGEST
 from priorline.posterior.fit import Fit
 
 LATENT_VARIANCE = {"logit": np.pi**2 / 3, "probit": 1.0, "cloglog": np.pi**2 / 6}
@@ -27,7 +28,7 @@ def variance_shares(fit: Fit) -> list[Effect]:
             parts.append((grouping.name, np.einsum("sik,ij,sjk->s", own, (z.T * shares) @ z, own)))
             sloped |= bool((z != 1).any())
     latent = model.family.discrete and model.link.name in PROBABILITY_LINKS
-    if not parts or Outcome(fit).own[1:] or (latent and model.link.name not in LATENT_VARIANCE):
+    if not parts or model.family.support is Support.NOMINAL or (latent and model.link.name not in LATENT_VARIANCE):
         return []
     residual, scale = residual_variance(fit)
     parts.append(("residual", np.nan_to_num(residual, nan=LARGEST, posinf=LARGEST)))
@@ -68,7 +69,7 @@ def variances(fit: Fit, rows: Rows) -> tuple[Floats, str]:
         typical = np.sqrt((len(w) - 1) * w.sum() / (w.sum() ** 2 - w @ w))
         at = fit.likelihood(replace(rows, se=np.full(len(rows), typical)))
         return at.variance(), "with a typical standard error as the residual"
-    at = fit.likelihood(rows)
+    at = fit.likelihood(replace(rows, given={key: own for key, own in rows.given.items() if key not in ("lb", "ub")}))
     if model.family.logs_response:
         return at.filled(at["sigma"] ** 2), f"in log {model.response.name}"
     if link.name == "identity":
@@ -76,6 +77,14 @@ def variances(fit: Fit, rows: Rows) -> tuple[Floats, str]:
     if model.family.discrete and link.name in LATENT_VARIANCE:
         discrimination = at[DISC.name] if DISC.name in at.parameters else 1.0
         return at.filled(LATENT_VARIANCE[link.name] / np.square(discrimination)), f"on the latent {link.name} scale"
+
+    words = ""
+    if model.family.continuous_part:  # The ends are no residuals of mu.
+        at, words = (
+            replace(at, family=model.family.continuous_part),
+            f", where it is not {' or '.join(f'{end:g}' for end in model.family.support.atoms)}",
+        )
+        fitted = fitted[~np.isin(fitted.y, model.family.support.atoms)]
 
     def placed(eta: Floats) -> Likelihood:
         return at.changed(lambda name, p: eta if name == model.response.mean.parameter else p.eta)
@@ -86,5 +95,5 @@ def variances(fit: Fit, rows: Rows) -> tuple[Floats, str]:
         eta += link.apply(mean) - link.apply(placed(eta).mean())
     slope = (placed(eta + 1e-5).mean() - placed(eta - 1e-5).mean()) / 2e-5
     variance = placed(eta).variance() / slope**2
-    scale = f"on the {link.name} scale, with the residual approximated at the mean response"
+    scale = f"on the {link.name} scale, with the residual approximated at the mean response{words}"
     return np.log1p(variance) if link.name == "log" else variance, scale
