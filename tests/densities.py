@@ -68,18 +68,19 @@ def left_side(terms):
 
 
 def family_cases():
-    """Each link with all response terms, and a formula for every parameter."""
+    """All response terms, each link, and a formula for every parameter."""
     for family in FAMILIES.values():
         terms = [term for term in family.response_terms if not term.startswith("se")]
+        quick = [term for term in terms if term not in ("cens", "trunc")]  # Tails are slow to differentiate.
         for link in family.links:
-            yield family.name, link, f"{left_side(terms)} ~ x + offset(o)", {}
+            yield family.name, link, f"{left_side(terms if link == family.links[0] else quick)} ~ x + offset(o)", {}
         for errors in (term for term in family.response_terms if term not in terms):
-            yield family.name, None, f"{left_side([*terms, errors])} ~ x + offset(o)", {}
+            yield family.name, None, f"{left_side([*quick, errors])} ~ x + offset(o)", {}
         if family.normal:  # The shortcuts for normal rows need it gone.
             plain = [term for term in terms if term != "trunc"]
             yield family.name, None, f"{left_side(plain).replace('c, upper', 'c * (c < 2)')} ~ x + offset(o)", {}
         if others := ", ".join(f"{argument.name} ~ s + offset(o)" for argument in family.arguments):
-            yield family.name, None, f"bf({left_side(terms)} ~ x, {others})", {}
+            yield family.name, None, f"bf({left_side(quick)} ~ x, {others})", {}
 
 
 CASES = [

@@ -54,6 +54,14 @@ class Argument:
 
 
 @dataclass(frozen=True)
+class Inner:
+    """Between the ends of its support, a family's density is a multiple of this one's."""
+
+    family: "Family"
+    log_share: Callable[["Likelihood"], Vector]
+
+
+@dataclass(frozen=True)
 class Part:
     """A side of the response that is read on its own, such as the chance of any amount."""
 
@@ -113,7 +121,7 @@ class Family:
     stepwise: bool = False  # Its thresholds need no order, so each can have slopes of its own.
     quantile: bool = False  # It only serves to locate mu, which is the quantile that its parameter `quantile` gives.
     odds_of: str = ""  # What an odds ratio is for, where the response is no single event.
-    continuous_part: "Family | None" = None  # What it is away from the support's atoms.
+    inner: "Inner | None" = None  # Where it adds point masses to another family, or takes one away.
     parts: tuple[Part, ...] = ()  # Effects are given on these too, in place of their parameters.
     remedies: Mapping[Misfit, tuple[str, ...]] = field(
         default_factory=dict, hash=False

@@ -126,8 +126,10 @@ class Likelihood:
         """log P(low < Y ≤ high), before truncation."""
 
         def inside(ends: Floats, at: Likelihood) -> Vector:
-            # F(b) − F(a) = F(b) S(a) − F(a) S(b), which keeps its digits in both tails.
             a, b = ends.T
+            if inner := at.family.inner:  # A point mass in both tails would swamp their difference.
+                return inner.log_share(at) + replace(at, family=inner.family).log_between(a, b)
+            # F(b) − F(a) = F(b) S(a) − F(a) S(b), which keeps its digits in both tails.
             larger, smaller = (at.log_tail(u, False) + at.log_tail(v, True) for u, v in ((b, a), (a, b)))
             return log_difference(larger, smaller)
 

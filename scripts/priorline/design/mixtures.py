@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from priorline.algebra.vectors import Vector, log1m_exp
-from priorline.design.family import Argument, Family, Part, share
+from priorline.design.family import Argument, Family, Inner, Part, share
 from priorline.design.likelihood import Likelihood
 from priorline.design.rows import Floats
 from priorline.design.support import Support
@@ -51,6 +51,7 @@ def zero_inflated(base: Family) -> Family:
         variance=lambda at: (1 - at["zi"]) * (base.variance(at) + at["zi"] * base.mean(at) ** 2),
         simulate=lambda at, rng: base.simulate(at, rng) * (rng.random(at.shape) >= at["zi"]),
         classical=None,
+        inner=Inner(base, lambda at: at.log1m("zi")),
         remedies={
             "heavy tails": tuple(f"zero_inflated_{name}" for name in base.remedies.get("heavy tails", ())),
             "few zeros": base.remedies.get("few zeros", ()),
@@ -130,7 +131,7 @@ def with_ends(base: Family, log_inside: Share, log_zero: Share, log_one: Share |
         simulate=simulate,
         classical=None,
         normal=False,
-        continuous_part=None if base.discrete else base,
+        inner=Inner(base, log_inside),
         remedies={},
     )
 
@@ -158,4 +159,5 @@ def without_zero(base: Family) -> Family:
         mean=mean,
         variance=variance,
         simulate=lambda at, rng: draw_between(replace(at, family=base), np.zeros(1), np.full(1, np.inf), rng),
+        inner=Inner(base, lambda at: -log1m_exp(log_zero(at))),
     )

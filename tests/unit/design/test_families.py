@@ -260,3 +260,10 @@ def test_the_ends_of_a_proportion():
 def test_the_cauchit_keeps_its_digits():
     at = likelihood("bernoulli", "cauchit", eta := np.array([-1e12, -3, 0, 50]))
     assert at.pointwise() == pytest.approx(stats.cauchy.logcdf(eta), rel=1e-10)
+
+
+@pytest.mark.parametrize("family", ["zero_inflated_poisson", "hurdle_poisson"])
+def test_an_interval_between_the_zeros_and_the_bulk_keeps_its_digits(family):
+    at = likelihood(family, "log", np.log([200.0]))
+    exact = np.log(0.7) + special.logsumexp(stats.poisson.logpmf([3, 4, 5], 200))
+    assert at.log_between(np.array([2.0]), np.array([5.0])) == pytest.approx([exact])

@@ -69,7 +69,12 @@ def best_rival(ratios: Rows, current: Family, rivals: list[str]) -> str | None:
     """The family that fits the responses over their means best, if it clearly beats the current one."""
     if not (np.isfinite(ratios.y) & ((ratios.y > 0) | np.isin(ratios.y, current.support.atoms))).all():
         return None
-    heights = pd.Series({name: greatest_likelihood(FAMILIES[name], ratios) for name in rivals})
+    extra = {
+        name: len(FAMILIES[name].arguments) - len(current.arguments) for name in rivals
+    }  # Each must earn its place.
+    heights = pd.Series(
+        {n: greatest_likelihood(FAMILIES[n], ratios) - CLEARLY_BETTER * max(extra[n], 0) for n in rivals}
+    )
     return str(heights.idxmax()) if heights.max() > greatest_likelihood(current, ratios) + CLEARLY_BETTER else None
 
 

@@ -105,7 +105,9 @@ class Question:
         if any(predictor in self.outcome.grouped for predictor in self.outcome.own):
             parts.append("within a typical group" if self.covariate.varies_by_group else "within any one group")
         steps, part = list(self.outcome.steps), self.outcome.part
-        if steps[1:] and np.allclose(draws, draws[:, :1], 1e-6, 1e-9 * np.abs(draws).max()):  # One slope serves all thresholds.
+        if steps[1:] and np.allclose(
+            draws, draws[:, :1], 1e-6, 1e-9 * np.abs(draws).max()
+        ):  # One slope serves all thresholds.
             steps = [""]
         for step, column in zip(steps, (-draws if part and part.opposed else draws).T, strict=False):
             if column.any():

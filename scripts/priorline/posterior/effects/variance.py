@@ -79,9 +79,9 @@ def variances(fit: Fit, rows: Rows) -> tuple[Floats, str]:
         return at.filled(LATENT_VARIANCE[link.name] / np.square(discrimination)), f"on the latent {link.name} scale"
 
     words = ""
-    if model.family.continuous_part:  # The ends are no residuals of mu.
+    if model.family.inner and model.family.support.atoms:  # The ends are no residuals of mu.
         at, words = (
-            replace(at, family=model.family.continuous_part),
+            replace(at, family=model.family.inner.family),
             f", where it is not {' or '.join(f'{end:g}' for end in model.family.support.atoms)}",
         )
         fitted = fitted[~np.isin(fitted.y, model.family.support.atoms)]

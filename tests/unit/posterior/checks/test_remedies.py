@@ -55,8 +55,7 @@ def test_odds_that_are_not_proportional_name_the_predictor_and_no_link(gap, stat
     assert "link:" not in odds.advice + shares.advice
     if gap:
         assert odds.brief == "the effect of arm differs along the scale"
-        for response, lowest in zip(odds.advice.split("`")[1::2], ["mid", "high"], strict=True):
-            assert list(make_model(f"{response} ~ arm", frame, "bernoulli").rows.y) == list(y >= lowest)
+        assert "`formula: y ~ x + cs(arm)`" in odds.advice and "`family: acat`" in odds.advice
 
 
 def test_gaps_are_never_to_be_filled_and_only_a_predictor_can_be_taken_out():

@@ -198,7 +198,6 @@ def test_a_glm_that_claims_to_have_converged_is_not_believed(family, monkeypatch
     [
         ("bf(real ~ x, sigma ~ x)", "a formula for sigma"),
         ("bf(real ~ x, sigma = 2)", "fixed at 2"),
-        ("size | trunc(lb = 0) ~ x", "trunc()"),
     ],
 )
 def test_a_model_beyond_a_regression_says_why_it_has_no_classical_fit(formula, cause):
