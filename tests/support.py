@@ -29,9 +29,9 @@ SURVEY = SHARED / "reference/data/vp_amphibs.rds"
 needs_survey = pytest.mark.skipif(not SURVEY.exists(), reason="the survey states no licence, so it is not shipped")
 
 
-def make_model(formula, frame, family="gaussian", link=None, priors=None):
+def make_model(formula, frame, family="gaussian", link=None, priors=None, matrices=None):
     parsed = {key: parse_prior(text) for key, text in (priors or {}).items()}
-    design = build_design(formula, from_frame(frame), FAMILIES[family], link, parsed)
+    design = build_design(formula, from_frame(frame), FAMILIES[family], link, parsed, matrices)
     return build_model(design.recipe, design.rows, parsed)
 
 

@@ -116,6 +116,7 @@ class Family:
     classical: str | None = None  # The statsmodels family that matches it.
     logs_response: bool = False  # mu describes log y.
     normal: bool = False  # y, or log y, is normal around mu with sd sigma, which some shortcuts need.
+    residuals: bool = False  # y is mu plus an error, which ar() can correlate.
     robust: bool = False  # It can fit some rows and take the rest for outliers, which makes for several modes.
     kinked: bool = False  # Its log density has a corner, which it rounds off if given the parameter "rounding".
     stepwise: bool = False  # Its thresholds need no order, so each can have slopes of its own.

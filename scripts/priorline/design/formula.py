@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import combinations
 
+from priorline.design.group_calls import group_call, unwrapped
 from priorline.design.language.evaluation import Evaluator
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node, branch, name
@@ -85,11 +87,29 @@ class Formula:
 
     @property
     def grouping_factors(self) -> list[Node]:
-        return list(dict.fromkeys(factor for grouping in self.groups for factor in grouping))
+        """With those that tell a term's series apart."""
+        own = (
+            node
+            for side in self.sides.values()
+            for call, kind in side.specials.items()
+            for node in kind.indexes(call)[1]
+        )
+        return list(dict.fromkeys([*(factor for key in self.groups for factor in group_call(key).factors), *own]))
+
+    @property
+    def placing(self) -> list[Node]:
+        """The numbers that place a row in its groups or series: the weights of members, and times."""
+        own = (
+            node
+            for side in self.sides.values()
+            for call, kind in side.specials.items()
+            for node in kind.indexes(call)[0]
+        )
+        return list(dict.fromkeys([*(weight for key in self.groups for weight in group_call(key).weights), *own]))
 
 
 def grouping_name(grouping: Term) -> str:
-    return ":".join(factor.head if factor.kind == "name" else factor.text for factor in grouping)
+    return group_call(grouping).name
 
 
 def is_joint(text: str) -> bool:
@@ -221,9 +241,13 @@ def _groups(bars: list[tuple[str, Node]]) -> dict[Term, list[GroupTerm]]:
             raise UserError(f"in ({bar}): nothing varies by group. Write (1 | g) or (0 + x | g).")
         if not factors.terms:
             raise UserError(f"in ({bar}): a grouping column must follow the bar.")
-        for grouping in factors.terms:
-            if any(factor.calls("gr", "mm") for factor in grouping):
-                raise UserError(f"in ({bar}): {label(grouping)} is not supported. Name the grouping column alone.")
+        for grouping, cor, own_block in map(unwrapped, factors.terms):
             known = spellings.setdefault(frozenset(grouping), grouping)
-            groups.setdefault(known, []).append(GroupTerm(parameter, effects, correlated, block))
+            groups.setdefault(known, []).append(GroupTerm(parameter, effects, correlated and cor, block or own_block))
+    for a, b in combinations(groups, 2):
+        if grouping_name(a) == grouping_name(b):
+            raise UserError(
+                f"{label(a)} and {label(b)} would both be called {grouping_name(a)}. Write them alike. For effects that "
+                f"are unrelated as well, add (1 | factor({grouping_name(a)}))."
+            )
     return dict(sorted(groups.items(), key=lambda item: collation_key(grouping_name(item[0]))))

@@ -1,7 +1,8 @@
 """From a formula and a table to the arrays of a model, and from new data to the same arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,15 @@ import pandas as pd
 from priorline.design.audit import Audit, Scaling
 from priorline.design.censoring import check_within_bounds
 from priorline.design.columns import Columns, with_roles
+from priorline.design.dependence.matrices import with_matrices
 from priorline.design.families import FAMILIES
 from priorline.design.family import Family
 from priorline.design.formula import Formula, expand_dot, grouping_name, is_joint, read_formula
-from priorline.design.groups import group_factor, learn_grouping, membership
+from priorline.design.group_calls import group_call
+from priorline.design.groups import learn_grouping, membership
 from priorline.design.language.evaluation import BUILT_IN, Evaluator
 from priorline.design.language.syntax import Node
-from priorline.design.language.terms import Term
-from priorline.design.language.values import Value, number
+from priorline.design.language.values import number
 from priorline.design.left_side import kind_of
 from priorline.design.per_category import formula_of, per_category
 from priorline.design.predictors import Frame, check_identified, learn_predictors
@@ -43,24 +45,32 @@ class Design:
 
 
 def build_design(
-    formula: str, table: Table, family: Family, link: str | None = None, priors: Mapping[str, Prior] | None = None
+    formula: str,
+    table: Table,
+    family: Family,
+    link: str | None = None,
+    priors: Mapping[str, Prior] | None = None,
+    matrices: Mapping[str, Path] | None = None,
 ) -> Design:
     """Raises UserError for any fault in the formula, or in the data as the formula reads them.
 
     The `priors` matter only where they shrink slopes, whose columns may then be aliased or outnumber the rows.
     """
     text = expand_dot(formula, list(table.names))
-    if not is_joint(text):
-        return build_response(text, table, family, link, priors or {})
-    from priorline.design.joint.building import build_joint
+    if is_joint(text):
+        from priorline.design.joint.building import build_joint
 
-    return build_joint(text, table, family, link, priors or {})
+        design = build_joint(text, table, family, link, priors or {})
+    else:
+        design = build_response(text, table, family, link, priors or {})
+    return replace(design, recipe=with_matrices(design.recipe, matrices or {}))
 
 
 def read_variables(parts: Formula, table: Table, scope: Scope | None) -> tuple[Columns, Variables, dict]:
     """With the constants that they learned."""
     constants: dict = {}
     nodes = [parts.response, *parts.response_terms.values(), *parts.covariates(), *parts.offsets]
+    nodes += parts.placing
     table = with_roles(table, nodes, parts.grouping_factors)
     columns = Columns(table)
     removed = (node for side in parts.sides.values() for node in side.population.removed)
@@ -102,13 +112,13 @@ def build_response(
         columns=columns.behind([parts.response]),
         term_columns={kind: columns.behind(own) for kind, own in arguments.items()},
     )
-    groups = {factors: group_factor(factors, variables.values) for factors in parts.groups}
     prefixes, slopes = {p.parameter: p.prefix for p in response.predictors}, frame.codings[1]
     recipe = Recipe(
         formula=text,
         responses=[response],
         groupings=[
-            learn_grouping(key, terms, slopes[key], groups[key], prefixes) for key, terms in parts.groups.items()
+            *(learn_grouping(key, terms, slopes[key], variables, prefixes) for key, terms in parts.groups.items()),
+            *filter(None, (term.grouping() for predictor in response.predictors for term in predictor.terms)),
         ],
         constants=constants,
         levels=levels,
@@ -117,10 +127,11 @@ def build_response(
             parts.covariates(), [c for p in response.predictors for t in p.terms for c in t.categories]
         ),
         offset_columns=columns.behind(parts.offsets),
-        grouping_columns={grouping_name(factors): columns.behind(factors) for factors in parts.groups},
+        grouping_columns={grouping_name(key): columns.behind(group_call(key).factors) for key in parts.groups},
         column_types=columns.types(),
     )
-    rows = _rows(recipe, frame, parts.response_terms, groups, response=True)
+    rows = _rows(recipe, frame, parts.response_terms, response=True)
+    rows = recipe.following(rows)
     check_informative(parts, rows, family)
     for predictor in recipe.predictors:
         if not is_shrunk(predictor.prefix, predictor.is_mean, priors):
@@ -143,10 +154,10 @@ def apply_recipe(recipe: Recipe, table: Table, response: bool = True, known: tup
         factor: evaluator.rows(factor)[variables.complete]
         if all(name in table.names for name in factor.names() if name in recipe.column_types)
         else number(np.full(len(variables.number), np.nan))
-        for factor in parts.grouping_factors
+        for factor in [*parts.grouping_factors, *parts.placing]
     }
-    groups = {key: group_factor(key, labels) for key in parts.groups}
-    return _rows(recipe, Frame(parts, variables, recipe.levels), terms, groups, response)
+    variables = replace(variables, values=variables.values | labels)
+    return _rows(recipe, Frame(parts, variables, recipe.levels), terms, response)
 
 
 def _check_terms(parts: Formula, table: Table, support: Support) -> None:
@@ -199,17 +210,20 @@ def _has_gaps(removed: Node, table: Table) -> bool:
     return bool(variables.dropped) and not variables[removed].labelled
 
 
-def _rows(recipe: Recipe, frame: Frame, terms: dict[str, Node], groups: dict[Term, Value], response: bool) -> Rows:
+def _rows(recipe: Recipe, frame: Frame, terms: dict[str, Node], response: bool) -> Rows:
     parts, variables, own = frame.formula, frame.variables, recipe.response
     outcome, given = read_outcome(parts, terms, variables, own.family.support, own.levels if response else None)
     rows = Rows(
         number=variables.number,
         x=frame.matrix(recipe.predictors),
         offset=frame.offset("mu"),
-        groups=tuple(map(membership, recipe.groupings, frame.codings[1].values(), groups.values())),
         given=frame.given(recipe.predictors) | given,
         **outcome,
     )
+    pairs = zip(recipe.groupings, frame.codings[1].items(), strict=False)
+    groups = [membership(grouping, key, codings, variables) for grouping, (key, codings) in pairs]
+    groups += [term.membership(rows) for p in recipe.predictors for term in p.terms if term.grouping()]
+    rows = replace(rows, groups=tuple(groups))
     if response and rows.truncated:
         check_within_bounds(parts, variables, rows, own.family.support)
     return rows

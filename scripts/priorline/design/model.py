@@ -119,6 +119,9 @@ class Model:
         }
         if "se" in response.terms:
             parameters["sigma"] = Linked(rows.se)
+        for term in response.mean.terms:
+            if (factor := term.widening(values, rows)) is not None:
+                parameters["sigma"] = Linked(parameters["sigma"].value * factor)
         if linear.thresholds:
             parameters["thresholds"] = Linked(values[linear.intercepts], per_row=False)
         return Likelihood(response.family, parameters, rows)

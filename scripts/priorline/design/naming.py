@@ -32,7 +32,7 @@ def imputed_rows(rows: Rows) -> Ints:
 
 def effects_name(grouping: Grouping, prefix: str) -> str:
     """Of one predictor's effects, in summary.csv."""
-    return f"r_{grouping.name}" + f"__{prefix}" * bool(prefix)
+    return f"r_{grouping.name}" + f"__{prefix}" * bool(prefix and not grouping.latent)
 
 
 def effects_variable(grouping: Grouping, prefix: str) -> str:
@@ -75,6 +75,7 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
     order = {name: column for column, name in enumerate(model.coefficients)}
     slopes = sorted((name for name in reported if name.startswith("b_")), key=lambda name: order.get(name, -1))
     basis = {name: draws for name, draws in reported.items() if not name.startswith("b_")}
+    derived = {name: draws for term in model.recipe.terms for name, draws in term.reported(values.scalars).items()}
     correlations = {
         name: matrices[..., i, j]
         for grouping, matrices in zip(model.recipe.correlated, values.correlations, strict=True)
@@ -86,7 +87,9 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
         | vector("sd", "sd_of", scalars([parameter.name for parameter in model.parameters("sd")]))
         | vector("cor", "cor_of", correlations)
         | vector(
-            "terms", "term_parameter", scalars([parameter.name for parameter in model.parameters("term", "simplex")])
+            "terms",
+            "term_parameter",
+            derived | scalars([parameter.name for parameter in model.parameters("term", "simplex")]),
         )
     )
     for name, draws in scalars([parameter.name for parameter in model.parameters("auxiliary")]).items():
@@ -98,10 +101,14 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
         variables[variable] = Variable(values.imputed[response.name], {f"{variable}_row": numbers}, names, False)
     for grouping, effects in zip(groupings, values.effects, strict=True):
         for prefix in dict.fromkeys(grouping.prefixes):
-            variable, places = effects_variable(grouping, prefix), grouping.places(prefix)
-            columns = [grouping.column(place) for place in places]
+            variable, columns = effects_variable(grouping, prefix), list(copies := grouping.reported(prefix))
+            first, last = min(min(copies.values())), max(max(copies.values()))
+            own = effects[..., first : last + 1]
+            if grouping.by:  # Of the copies, a level has only those of its stratum.
+                strata = [grouping.strata[level] for level in grouping.levels]
+                own = effects[..., np.arange(len(strata))[:, None], np.array(list(copies.values())).T[strata]]
             names = [f"{effects_name(grouping, prefix)}[{level},{c}]" for level in grouping.levels for c in columns]
             axes = {f"{variable[2:]}_level": grouping.levels, f"{variable[2:]}_coefficient": columns}
-            variables[variable] = Variable(effects[..., places[0] : places[-1] + 1], dict(axes), names)
+            variables[variable] = Variable(own, dict(axes), names, listed=not grouping.latent)
     local = scalars([parameter.name for parameter in model.local_scales])
     return variables | vector("s", "basis", basis, listed=False) | vector("local", "shrunken", local, listed=False)

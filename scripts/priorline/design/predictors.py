@@ -99,7 +99,8 @@ def learn_predictors(
             for term in kind.learn(call, frame.variables)
         ]
         for term, call, variables in sorted(learned, key=lambda entry: bool(entry[0].apart())):
-            terms.append(structs.replace(term, prefix=prefix, start=start, call=call, reads=columns.behind(variables)))
+            placed = structs.replace(term, prefix=prefix, start=start, call=call, reads=columns.behind(variables))
+            terms.append(placed.suited(frame.formula, parameter, family, link))
             start += len(term.columns)
         check_terms(terms, start, coding.size)
         predictors.append(

@@ -94,10 +94,12 @@ def sd_slots(grouping: Grouping, z: Floats, setting: Setting) -> list[Slot]:
     wider = [*[f"{stem}__{setting.prefix}"] * bool(setting.prefix), *[stem] * setting.is_mean]
     slots = []
     for place in own:
-        name, *classes = setting.keys(f"{stem}__{grouping.coefficients[place]}", "sd")
+        name, *classes = setting.keys(grouping.sds[place], "sderr" if grouping.latent else "sd")
+        shared = [name.removesuffix(f":{stratum}") for stratum in grouping.by if name.endswith(f":{stratum}")]
+        keys = (name, *classes) if grouping.latent else (name, *shared, *wider, *classes)
         size = np.sqrt(np.average(z[:, place] ** 2, weights=weights))
         default, starts = weak(0, setting.scale / spreads[place]), spread_starts(setting.scale / size)
-        slots.append(Slot(name, "sd", (name, *wider, *classes), default, POSITIVE, starts=starts))
+        slots.append(Slot(name, "sd", keys, default, POSITIVE, starts=starts))
     return slots
 
 

@@ -121,6 +121,12 @@ class Recipe(Struct, frozen=True, kw_only=True):
     def response(self) -> Response:
         return self.responses[0]
 
+    def following(self, rows: Rows, history: Rows | None = None, anew: bool = False) -> Rows:
+        """Rows that come after the fitted ones in their series, with what they need of them. Else, the fitted ones."""
+        for term in self.terms:
+            rows = term.following(rows, rows if history is None else history, anew)
+        return rows
+
     @property
     def correlated(self) -> list[Grouping]:
         """All that may have a correlation matrix."""

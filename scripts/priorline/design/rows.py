@@ -1,15 +1,24 @@
 """The numbers that a formula makes of a table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from priorline.design.dependence.autoregression import Process
+from priorline.design.dependence.relatedness import Known, Tree
+from priorline.design.dependence.structure import Structure
 from priorline.design.support import Support
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+if TYPE_CHECKING:
+    AnyStructure = Structure
+else:
+    AnyStructure = Known | Tree | Process  # So that msgspec can tell them apart.
 
 
 class Grouping(Struct, frozen=True):
@@ -21,6 +30,25 @@ class Grouping(Struct, frozen=True):
     blocks: list[list[int]]  # Coefficients in one block are correlated; each is in exactly one block.
     prefixes: list[str]  # Of the predictor that each coefficient adds to. Those of one predictor lie together.
     ids: list[str] = []  # For each block, the p of (1 | p | g), if it has one.
+    structure: AnyStructure | None = None  # How its levels correlate. Else they are independent.
+    by: list[str] = []  # The strata of gr(by =). Each coefficient has a copy for each, and the copies lie together.
+    strata: dict[str, int] = {}  # Each level's.
+
+    @property
+    def latent(self) -> bool:
+        """Whether it is an autoregression's, and no term of the formula."""
+        return isinstance(self.structure, Process)
+
+    @property
+    def sds(self) -> list[str]:
+        """The name of each coefficient's."""
+        return [f"sd{self.name}" if self.latent else f"sd_{self.name}__{own}" for own in self.coefficients]
+
+    def reported(self, prefix: str) -> dict[str, list[int]]:
+        """The names of a level's effects on one predictor, each with the places of its copies."""
+        places, count = self.places(prefix), len(self.by) or 1
+        names = [self.column(place).removesuffix(f":{self.by[0]}" if self.by else "") for place in places[::count]]
+        return {name: places[k * count : (k + 1) * count] for k, name in enumerate(names)}
 
     @property
     def matrix(self) -> str:
@@ -41,6 +69,15 @@ class Membership:
 
     level: Ints  # Index into Grouping.levels. Levels that the fit has not seen are numbered on from the last.
     z: Floats  # rows × coefficients
+    others: tuple["Membership", ...] = ()  # Under mm(), each row's further levels. The weights are part of z.
+
+    @property
+    def members(self) -> list["Membership"]:
+        return [replace(self, others=()), *self.others]
+
+    def changed(self, change: Callable[["Membership"], "Membership"]) -> "Membership":
+        first, *others = map(change, self.members)
+        return replace(first, others=tuple(others))
 
 
 @dataclass(frozen=True)
@@ -57,9 +94,7 @@ class Rows:
     censoring: Ints  # -1 left, 0 observed, 1 right, 2 in the interval up to given["y2"]
     groups: tuple[Membership, ...] = ()
     given: dict[str, np.ndarray] = field(default_factory=dict)  # What only some models have, such as "offset sigma".
-    earlier: tuple[
-        "Rows", ...
-    ] = ()  # In a time series, a copy of each row's predecessor, of the one before, and so on.
+    earlier: tuple["Rows", ...] = ()  # In a time series: a copy of each row's predecessor, of the one before, …
 
     def __len__(self) -> int:
         return len(self.number)
@@ -97,7 +132,12 @@ class Rows:
     def arrays(self) -> dict[str, np.ndarray]:
         """All that it holds, by name."""
         plain = {name: getattr(self, name) for name in PLAIN}
-        groups = {f"{part}_{g}": getattr(group, part) for g, group in enumerate(self.groups) for part in ("level", "z")}
+        groups = {
+            f"{part}_{g}{'+' * m}": getattr(member, part)
+            for g, group in enumerate(self.groups)
+            for m, member in enumerate(group.members)
+            for part in ("level", "z")
+        }
         lags = {f"{k}|{name}": array for k, rows in enumerate(self.earlier) for name, array in rows.arrays().items()}
         return plain | groups | self.given | lags
 
@@ -105,7 +145,11 @@ class Rows:
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Rows":
         rest, groups = dict(arrays), list[Membership]()
         while f"level_{len(groups)}" in rest:
-            groups.append(Membership(rest.pop(f"level_{len(groups)}"), rest.pop(f"z_{len(groups)}")))
+            members, tag = list[Membership](), str(len(groups))
+            while f"level_{tag}" in rest:
+                members.append(Membership(rest.pop(f"level_{tag}"), rest.pop(f"z_{tag}")))
+                tag += "+"
+            groups.append(replace(members[0], others=tuple(members[1:])) if members[1:] else members[0])
         earlier = list[Rows]()
         while (lag := f"{len(earlier)}|") + "number" in rest:
             earlier.append(cls.from_arrays({n[len(lag) :]: rest.pop(n) for n in list(rest) if n.startswith(lag)}))

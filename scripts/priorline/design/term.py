@@ -8,9 +8,11 @@ from msgspec import Struct
 from priorline.algebra.vectors import Vector
 from priorline.design.defaults import Setting
 from priorline.design.parameters import Named, Slot
-from priorline.design.rows import Floats, Rows
+from priorline.design.rows import Floats, Grouping, Membership, Rows
 
 if TYPE_CHECKING:
+    from priorline.design.family import Family
+    from priorline.design.formula import Formula
     from priorline.design.language.syntax import Node
     from priorline.design.variables import Variables
 
@@ -50,6 +52,15 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
         """The terms that a call stands for, with all that they must remember of the fitted table."""
         raise NotImplementedError
 
+    @classmethod
+    def indexes(cls, call: "Node") -> tuple[list["Node"], list["Node"]]:
+        """Expressions that place a row and are no covariates, so that new data may lack them: numbers, and groups."""
+        return [], []
+
+    def suited(self, formula: "Formula", parameter: str, family: "Family", link: str) -> "Term":
+        """As it is in this parameter's formula. Raises UserError if it cannot be there."""
+        return self
+
     def basis(self, call: "Node", variables: "Variables") -> Floats:
         """rows × columns, for the fitted table or any other."""
         raise NotImplementedError
@@ -57,11 +68,6 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
     def given(self, call: "Node", variables: "Variables") -> dict[str, np.ndarray]:
         """What else it needs to know of each row, for Rows.given. The names must be unique in the model."""
         return {}
-
-    @property
-    def given_names(self) -> list[str]:
-        """Those in Rows.given that follow from its covariates, and so change with them."""
-        return []
 
     @property
     def categories(self) -> list[str]:
@@ -84,6 +90,29 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
     def carried_over(self, earlier: list[Vector], values: Named, rows: Rows) -> Vector:
         """What it adds to the predictor, given the predictor in each of Rows.earlier. It keeps to priorline.algebra."""
         raise NotImplementedError
+
+    def following(self, rows: Rows, history: Rows, anew: bool) -> Rows:
+        """Rows with what they carry of the fitted ones, which may be themselves. `anew` puts each in a new series."""
+        return rows
+
+    def notes(self, rows: Rows) -> list[str]:
+        """For each new row, what predictions.csv should say of it."""
+        return [""] * len(rows)
+
+    def widening(self, values: Named, rows: Rows) -> Vector | None:
+        """A factor on sigma, in each row."""
+        return None
+
+    def grouping(self) -> Grouping | None:
+        """One that stands for it."""
+        return None
+
+    def membership(self, rows: Rows) -> Membership:
+        raise NotImplementedError
+
+    def reported(self, values: Named) -> dict[str, Floats]:
+        """What summary.csv lists of it besides its parameters, from their draws."""
+        return {}
 
     def slots(self, setting: Setting) -> list[Slot]:
         """Its parameters, with their default priors."""

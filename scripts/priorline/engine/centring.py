@@ -50,7 +50,7 @@ class Centring:
 
 def find_centring(model: Model, g: int) -> Centring | None:
     grouping, rows, named = model.recipe.groupings[g], model.rows, {p.name: p for p in model.parameters("sd", "cor")}
-    sds = [named[f"sd_{grouping.name}__{coefficient}"] for coefficient in grouping.coefficients]
+    sds = [named[name] for name in grouping.sds]
     shear, left, powers = np.eye(len(sds)), np.ones(len(sds)), np.zeros(len(sds))
     for block in (block for block in grouping.blocks if block[1:] and all(sds[i].bounds == POSITIVE for i in block)):
         powers[block] = len(block) + 2 * named[f"cor_{grouping.name}"].prior.arguments[0] - 2

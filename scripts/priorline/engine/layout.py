@@ -1,7 +1,7 @@
 """A model's unknowns in three tiers: hyperparameters, coefficients, and blocks of normal effects."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
@@ -12,6 +12,7 @@ from scipy import sparse
 
 from priorline.algebra.vectors import Vector, concatenate, product, total
 from priorline.design.densities import Triangle, as_matrix, correlation_factor, partial_correlation_shape
+from priorline.design.dependence.structure import Markov
 from priorline.design.joint.density import JointLikelihood
 from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
@@ -21,6 +22,7 @@ from priorline.design.parts import LinearPart, combine, linear_parts
 from priorline.design.rows import Floats, Grouping, Membership
 from priorline.engine.centring import Centring, find_centring
 from priorline.engine.imputation import Imputation
+from priorline.engine.relations import Covariance, Rotated
 from priorline.engine.scalars import Scalars
 from priorline.engine.simplexes import Simplexes
 from priorline.plan.schema.prior import Prior
@@ -43,11 +45,19 @@ def by_places(pieces: list[Piece]) -> list[list[Piece]]:
     return [[piece for piece in pieces if piece.places.start == start] for start in starts]
 
 
+def effects_matrix(membership: Membership, own: list[int], levels: int) -> Matrix:
+    """rows × the effects of some coefficients, with levels running fastest."""
+    z = np.hstack([member.z[:, own] for member in membership.members])
+    columns = np.hstack([member.level[:, None] + levels * np.arange(len(own)) for member in membership.members])
+    starts = np.arange(0, z.size + 1, z.shape[1])
+    return sparse.csr_array((z.ravel(), columns.ravel(), starts), shape=(len(z), len(own) * levels))
+
+
 @dataclass(frozen=True)
 class Block:
     """Effects that are normal given the hyperparameters: a grouping's, or all penalised coefficients.
 
-    Each level has `terms` of them, independent of other levels', and levels run fastest.
+    Each level has `terms` of them, independent of other levels' unless it says how, and levels run fastest.
     """
 
     terms: int
@@ -57,6 +67,18 @@ class Block:
     grouping: Grouping | None = None
     membership: Membership | None = None  # Only if each row's likelihood reads one level.
     imputed: bool = False  # Its levels are one response's missing or noisy values.
+    markov: Markov | None = None  # Its levels are the nodes of this,
+    covariance: Covariance | None = None  # or else correlate by this.
+    to_levels: Matrix | None = None  # To its grouping's levels, if its own are others.
+
+    @property
+    def related(self) -> bool:
+        return bool(self.markov or self.covariance)
+
+    @property
+    def fineness(self) -> float:
+        """Its place in the order. Independent levels are eliminated before as many related ones, which stay sparse."""
+        return (len(self.grouping.levels) if self.grouping else self.levels) - 0.5 * self.related
 
     @property
     def size(self) -> int:
@@ -209,7 +231,7 @@ class Layout:
     def blocks(self) -> list[Block]:
         """The penalised coefficients, if there are any, then the groupings from coarse to fine, then imputed values."""
         pairs = enumerate(self.model.recipe.groupings)
-        blocks = sorted((self.group_block(*pair) for pair in pairs), key=lambda block: block.levels)
+        blocks = sorted((self.group_block(*pair) for pair in pairs), key=lambda block: block.fineness)
         for part, (matrix, root, membership) in self.imputation.unknowns.items():
             piece = Piece(self.parts.index(part), matrix, slice(0, matrix.shape[1]))
             blocks.append(Block(1, matrix.shape[1], [piece], root, membership=membership, imputed=True))
@@ -221,26 +243,30 @@ class Layout:
         return {(0, 0): self.model.scales(values)}
 
     def group_block(self, g: int, grouping: Grouping) -> Block:
-        levels, pieces = len(grouping.levels), []
+        rows, structure, terms = self.model.rows, grouping.structure, len(grouping.coefficients)
+        markov = structure.markov(grouping.levels) if structure and terms == 1 else None
+        levels, pieces = len(markov or grouping.levels), []
         for number, part in enumerate(self.parts):
-            if not (part.main and (own := grouping.places(part.prefix))):
-                continue
-            membership = self.model.rows.lagged(part.lag).groups[g]
-            z = membership.z[:, own]
-            columns = (membership.level[:, None] + levels * np.arange(len(own))).ravel()
-            matrix = sparse.csr_array(
-                (z.ravel(), columns, np.arange(0, z.size + 1, len(own))), shape=(len(z), len(own) * levels)
-            )
-            pieces.append(Piece(number, matrix, slice(own[0] * levels, (own[-1] + 1) * levels)))
-        alone = None if self.model.rows.earlier else self.model.rows.groups[g]
-        return Block(len(grouping.coefficients), levels, pieces, partial(self.group_root, grouping), grouping, alone)
+            if part.main and (own := grouping.places(part.prefix)):
+                matrix = effects_matrix(rows.lagged(part.lag).groups[g], own, len(grouping.levels))
+                places = slice(own[0] * levels, (own[-1] + 1) * levels)
+                pieces.append(Piece(number, matrix @ markov.to_levels if markov else matrix, places))
+        alone = None if rows.earlier or rows.groups[g].others or markov else rows.groups[g]
+        block = Block(terms, levels, pieces, partial(self.group_root, grouping), grouping, alone)
+        if isinstance(structure, Rotated):
+            return replace(block, to_levels=structure.basis)
+        if markov:
+            return replace(block, markov=markov, to_levels=markov.to_levels)
+        if structure:
+            return replace(block, covariance=Covariance(np.linalg.cholesky(structure.matrix(grouping.levels))))
+        return block
 
     def correlation_root(self, grouping: Grouping, values: Named) -> Triangle:
         partials = {place: values[parameter.name] for place, parameter in self.partials[grouping.name].items()}
         return correlation_factor(partials, len(grouping.coefficients))
 
     def group_root(self, grouping: Grouping, values: Named) -> Triangle:
-        sds = [values[f"sd_{grouping.name}__{coefficient}"] for coefficient in grouping.coefficients]
+        sds = [values[name] for name in grouping.sds]
         root = {(i, j): sds[i] * entry for (i, j), entry in self.correlation_root(grouping, values).items()}
         return self.centrings[grouping.name].root(root) if grouping.name in self.centrings else root
 
@@ -330,7 +356,9 @@ class Layout:
                 sds = np.linalg.norm(root := as_matrix(block.root(named)), axis=-1)
                 names, parts, root = names + [sd.name for sd in centring.sds], [*parts, sds], root / sds[..., None]
             correlations.append(np.broadcast_to(root @ root.swapaxes(-1, -2), (*shape, block.terms, block.terms)))
-            effects.append(flat.reshape(*shape, block.terms, block.levels).swapaxes(-1, -2))
+            if block.to_levels is not None:
+                flat = product(block.to_levels, flat.reshape(-1, block.levels))
+            effects.append(flat.reshape(*shape, block.terms, len(grouping.levels)).swapaxes(-1, -2))
         if residuals := self.model.recipe.residuals:
             root = as_matrix(self.correlation_root(residuals, named))
             correlations.append(root @ root.swapaxes(-1, -2))

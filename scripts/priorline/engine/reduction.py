@@ -9,6 +9,7 @@ from priorline.design.model import Model
 from priorline.design.parts import is_linear
 from priorline.design.rows import Floats, Ints, Membership, Rows
 from priorline.design.triangular import triangular_factor
+from priorline.engine.relations import can_rotate, rotate_levels
 
 
 def has_normal_rows(model: Model) -> bool:
@@ -34,14 +35,16 @@ def reduce_model(model: Model) -> Model:
         earlier = tuple(replace(lagged, x=lagged.x - model.centre) for lagged in rows.earlier)
         rows = replace(rows, x=rows.x - model.centre, earlier=earlier)
     censored = rows.censoring != 0
-    if not has_normal_rows(model) or censored.all():
+    rotating = is_normal(model) and can_rotate(model)
+    if not has_normal_rows(model) or censored.all() or any(group.others for group in rows.groups):
         rows = merge_equal(rows)
     else:
         if model.family.logs_response:
             rows, model = replace(rows, y=np.log(rows.y)), as_gaussian(model)
-        observed = sufficient_rows(rows[~censored] if censored.any() else rows)
+        observed = sufficient_rows(rows[~censored] if censored.any() else rows, always=rotating)
         rows = stack(observed, merge_equal(rows[censored])) if censored.any() else observed
-    return replace(model, rows=rows[np.lexsort((rows.y, rows.censoring % 4))])
+    model = replace(model, rows=rows[np.lexsort((rows.y, rows.censoring % 4))])
+    return rotate_levels(model) if rotating else model
 
 
 def as_gaussian(model: Model) -> Model:
@@ -59,7 +62,7 @@ def merge_equal(rows: Rows) -> Rows:
     return replace(rows[order[first]], weights=np.add.reduceat(rows.weights[order], first))
 
 
-def sufficient_rows(rows: Rows) -> Rows:
+def sufficient_rows(rows: Rows, always: bool = False) -> Rows:
     """Rotate a normal model's rows, which keeps every residual sum of squares, until most of them are zero.
 
     Rows in the same level of every grouping keep one row for each group-level column. What is left has no
@@ -73,7 +76,7 @@ def sufficient_rows(rows: Rows) -> Rows:
     kept = np.zeros((0, table.shape[1]))
     if z:
         cells, cell = np.unique(np.column_stack([group.level for group in rows.groups]), axis=0, return_inverse=True)
-        if len(cells) > 0.8 * len(rows):
+        if len(cells) > 0.8 * len(rows) and not always:
             return rows
         kept, owner = project_cells(table, cell.ravel(), width)
         levels = cells[owner]

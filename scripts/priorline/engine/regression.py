@@ -39,6 +39,7 @@ def fit_identity(model: Model, sampler: Sampler, seed: int) -> dict[str, Any]:
         "groupings": digest(
             [{key: getattr(g, key) for key in ("name", "levels", "coefficients", "blocks")} for g in groupings]
         ),
+        "structures": digest([(g.structure, g.strata) for g in groupings if g.structure or g.by]),
         "fixed values": response.fixed,
         **(
             {"responses": [[r.name, r.family_name, r.mean.link_name, r.fixed] for r in model.recipe.responses]}

@@ -19,6 +19,7 @@ from plotnine import (
 )
 
 from priorline.design.naming import effects_variable
+from priorline.design.term import prefixed
 from priorline.figures.geoms import geom_cloud
 from priorline.figures.layout import CHARACTER, LINE, Grid, Panel, facet_panels, framed, notice, stack
 from priorline.figures.results import Results, evenly
@@ -155,19 +156,24 @@ def remark(classical: pd.Series) -> str:
 
 def group_effects(results: Results) -> ggplot:
     width, tail = results.settings.width, (1 - results.settings.interval) / 2
-    every = [(g, c) for g in results.model.recipe.groupings for c in range(len(g.coefficients))]
+    every = [
+        (grouping, prefix, c, prefixed(prefix, name))
+        for grouping in results.model.recipe.groupings
+        for prefix in dict.fromkeys(grouping.prefixes)
+        if not grouping.latent
+        for c, name in enumerate(grouping.reported(prefix))
+    ]
     effects = every[:MOST_EFFECTS]
-    named = [grouping.levels for grouping, _ in effects if len(grouping.levels) <= NAMED_LEVELS]
+    named = [grouping.levels for grouping, *_ in effects if len(grouping.levels) <= NAMED_LEVELS]
     longest = min(28, max((len(level) for levels in named for level in levels), default=0))
     grid = Grid(len(effects), width, 1.5 + longest * CHARACTER)
     panels, tables = [], []
-    for grouping, c in effects:
-        prefix = grouping.prefixes[c]
-        draws = results.draws.pooled(effects_variable(grouping, prefix))[:, :, grouping.places(prefix).index(c)]
+    for grouping, prefix, c, name in effects:
+        draws = results.draws.pooled(effects_variable(grouping, prefix))[:, :, c]
         kept = np.argsort(np.median(draws, axis=0), kind="stable")[evenly(draws.shape[1], MOST_LEVELS)]
         lower, median, upper = np.quantile(draws[:, kept], [tail, 0.5, 1 - tail], axis=0)
         tables.append(pd.DataFrame({"y": np.arange(len(kept)), "x": median, "lower": lower, "upper": upper}))
-        title = f"{grouping.name}: {grouping.coefficients[c]}"
+        title = f"{grouping.name}: {name}"
         names: dict[float, str] = dict(enumerate(literals([grouping.levels[at] for at in kept], 28, 1)))
         if (count := len(grouping.levels)) > NAMED_LEVELS:
             share = f"{len(kept)} evenly ranked of " if count > len(kept) else ""

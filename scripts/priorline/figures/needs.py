@@ -38,7 +38,9 @@ ORDERED = of_formula(
     "a response whose values have an order", lambda results: results.model.family.support is not Support.NOMINAL
 )
 COUNTS = of_formula("a formula for counts", lambda results: results.model.family.support is Support.COUNT)
-GROUPS = of_formula("a formula with a group-level term", lambda results: bool(results.model.recipe.groupings))
+GROUPS = of_formula(
+    "a formula with a group-level term", lambda results: any(not g.latent for g in results.model.recipe.groupings)
+)
 IMPUTED = of_formula(
     "a response with mi() that has missing or noisy values",
     lambda results: imputed_variable(results.model.response.name) in results.draws.variables,

@@ -61,7 +61,9 @@ def all_predictors(results: Results) -> list[Predictor]:
 
 def groups(results: Results) -> list[Predictor]:
     pairs = zip(results.model.recipe.groupings, results.model.rows.groups, strict=True)
-    return [Predictor(g.name, member.level.astype(float), g.levels, modelled=False) for g, member in pairs]
+    return [
+        Predictor(g.name, member.level.astype(float), g.levels, modelled=False) for g, member in pairs if not g.latent
+    ]
 
 
 def chosen_predictors(results: Results, most: int = MOST_PANELS) -> tuple[list[Predictor], str]:

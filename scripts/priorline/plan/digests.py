@@ -15,7 +15,13 @@ from priorline.plan.paths import PACKAGE, STAN
 IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
 # An include may stand anywhere in a line. Comments and strings match too, and name no file.
 INCLUDE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"[^"\n]*"|#include\s+(?:"([^"\n]+)"|<([^>\n]+)>|(\S+))""")
-DISTRIBUTIONS = {"PIL": "pillow", "bs4": "beautifulsoup4", "rattler": "py-rattler", "yaml": "pyyaml"}
+DISTRIBUTIONS = {
+    "Bio": "biopython",
+    "PIL": "pillow",
+    "bs4": "beautifulsoup4",
+    "rattler": "py-rattler",
+    "yaml": "pyyaml",
+}
 
 
 def canonical(value: object) -> str:

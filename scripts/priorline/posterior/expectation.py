@@ -232,8 +232,12 @@ def response_unit(model: Model) -> str:
 
 
 def with_levels(rows: Rows, levels: list[np.ndarray]) -> Rows:
-    """The same rows, placed in other groups."""
-    return replace(rows, groups=tuple(replace(g, level=level) for g, level in zip(rows.groups, levels, strict=True)))
+    """The same rows, placed in other groups. Each grouping's levels are members × rows."""
+    groups = []
+    for group, own in zip(rows.groups, levels, strict=True):
+        first, *others = (replace(member, level=level) for member, level in zip(group.members, own, strict=True))
+        groups.append(replace(first, others=tuple(others)))
+    return replace(rows, groups=tuple(groups))
 
 
 def quantiles(draws: Floats, interval: float, whole: bool = False) -> Floats:

@@ -84,11 +84,11 @@ class Fit:
             imputed = {name: self.imputed(name, rows) for names in predictor.imputed.values() for name in names}
             eta += imputed_terms(predictor, imputed, self.values, rows, rows.x)
         for g, membership in enumerate(rows.groups if groups != "zero" else ()):
-            if own := recipe.groupings[g].places(part.prefix):
-                levels, index = np.unique(membership.level, return_inverse=True)
+            for member in membership.members * bool(own := recipe.groupings[g].places(part.prefix)):
+                levels, index = np.unique(member.level, return_inverse=True)
                 effects = self.group_effects(g, levels, fresh=groups == "new")
                 for c in own:
-                    eta += effects[:, index, c] * membership.z[:, c]
+                    eta += effects[:, index, c] * member.z[:, c]
         return eta
 
     def imputed(self, name: str, rows: Rows) -> Floats:
@@ -129,20 +129,46 @@ class Fit:
     def group_effects(self, g: int, levels: Ints, fresh: bool) -> Floats:
         """draws × levels × coefficients for grouping `g`. A new level gets the same draws whenever it is asked for."""
         grouping = self.model.recipe.groupings[g]
-        known = np.minimum(levels, len(grouping.levels) - 1)
-        parts = [self.draws.pooled(effects_variable(grouping, p))[:, known] for p in dict.fromkeys(grouping.prefixes)]
-        effects = np.concatenate(parts, axis=2) if parts[1:] else parts[0]
-        for i in np.flatnonzero(fresh | (levels >= len(grouping.levels))):
+        structure, count = grouping.structure, len(grouping.levels)
+        effects, new = self.stored_effects(g, np.minimum(levels, count - 1)), fresh | (levels >= count)
+        spreads = np.ones((len(self), len(levels)))
+        if structure and not fresh and (related := levels > count).any():
+            given = grouping.levels, self.values, self.stored_effects(g, slice(None)), levels[related] - count
+            effects[:, related], variance = structure.beyond(*given)
+            spreads[:, related], new = np.sqrt(variance / self.typical_variance(g)), new & ~related
+        effects[:, new] = 0
+        for i in np.flatnonzero(fresh | (levels >= count)):
             noise = np.random.default_rng([self.seed, g, levels[i]]).standard_normal(effects[:, i].shape)
-            effects[:, i] = np.einsum("sij,sj->si", self.covariance_factors[g], noise)
+            effects[:, i] += np.einsum("sij,sj->si", self.covariance_factors[g], noise) * spreads[:, [i]]
         return effects
+
+    def stored_effects(self, g: int, levels: Ints | slice) -> Floats:
+        grouping = self.model.recipe.groupings[g]
+        parts = [self.draws.pooled(effects_variable(grouping, p))[:, levels] for p in dict.fromkeys(grouping.prefixes)]
+        effects = np.concatenate(parts, axis=2) if parts[1:] else parts[0]
+        return np.repeat(effects, len(grouping.by), axis=2) if grouping.by else effects
+
+    def typical_variance(self, g: int) -> Floats:
+        """What a structure multiplies the variance of a level by, on average."""
+        grouping = self.model.recipe.groupings[g]
+        return grouping.structure.typical_variance(grouping.levels, self.values) if grouping.structure else np.ones(1)
+
+    @cached_property
+    def given_others(self) -> dict[int, tuple[Floats, Floats]]:
+        """Where levels are related: each one's mean effects given the others', and the share of its sd that is left."""
+        found = {}
+        for g, grouping in enumerate(self.model.recipe.groupings):
+            if own := grouping.structure:
+                mean, variance = own.given_others(grouping.levels, self.values, self.stored_effects(g, slice(None)))
+                found[g] = mean, np.sqrt(variance / self.typical_variance(g))
+        return found
 
     @cached_property
     def covariance_factors(self) -> list[Floats]:
-        """For each grouping, the Cholesky factor of its effects' covariance in each draw."""
+        """For each grouping, the Cholesky factor of the covariance of a new level's effects, in each draw."""
         factors = []
-        for grouping in self.model.recipe.groupings:
-            sd = np.stack([self[f"sd_{grouping.name}__{c}"] for c in grouping.coefficients], axis=1)
+        for g, grouping in enumerate(self.model.recipe.groupings):
+            sd = self.values[grouping.sds] * np.sqrt(self.typical_variance(g))
             # Stan's output is rounded, which can leave a matrix just short of positive definite.
             jitter = 1e-11 * np.eye(sd.shape[1]) * (sd.shape[1] > 1)
             factors.append(sd[:, :, None] * np.linalg.cholesky(self.correlations(grouping) + jitter))

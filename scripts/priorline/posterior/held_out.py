@@ -10,7 +10,7 @@ from itertools import compress
 
 import numpy as np
 
-from priorline.design.rows import Floats, Ints, Membership, Rows
+from priorline.design.rows import Floats, Ints, Rows
 from priorline.posterior.fit import Fit
 from priorline.posterior.joint import density
 from priorline.posterior.population import group_covariance, square_root
@@ -30,13 +30,15 @@ def company(fitted: Rows, rows: Rows, among: bool) -> Ints:
     for g, (known, group) in enumerate(zip(fitted.groups, rows.groups, strict=True)):
         sizes = np.bincount(known.level[fitted.weights > 0], minlength=group.level.max(initial=0) + 1)
         counts[g] = sizes[group.level] - among * (rows.weights > 0)
+        if group.others or rows.earlier:  # The row reads several levels, so no integral over one is of use.
+            counts[g] = MOST_NEIGHBOURS
     return counts
 
 
 def only(rows: Rows, kept: np.ndarray) -> Rows:
     """With no effects but those in `kept`, which is groupings × rows, or groupings × 1."""
     pairs = zip(rows.groups, kept, strict=True)
-    return replace(rows, groups=tuple(Membership(g.level * keep, g.z * keep[:, None]) for g, keep in pairs))
+    return replace(rows, groups=tuple(replace(g, z=g.z * keep[:, None]) for g, keep in pairs))
 
 
 def reached(fit: Fit, chosen: np.ndarray) -> list[str]:
@@ -48,6 +50,9 @@ def reached(fit: Fit, chosen: np.ndarray) -> list[str]:
 def shifted(fit: Fit, rows: Rows, kept: np.ndarray) -> Callable[[Iterable[tuple[str, Floats]]], Floats]:
     """The rows' log-likelihood with the `kept` effects, as a function of shifts, each with its predictor's prefix."""
     etas = fit.linear_predictors(only(rows, kept))
+    for g, (means, _) in fit.given_others.items():  # A related level falls back to where the others put it.
+        for c, prefix in enumerate(fit.model.recipe.groupings[g].prefixes):
+            etas[prefix] = etas[prefix] + means[:, rows.groups[g].level, c] * (rows.groups[g].z[:, c] * ~kept[g])
 
     def log_likelihood(shifts: Iterable[tuple[str, Floats]]) -> Floats:
         moved = dict(etas)
@@ -67,7 +72,7 @@ def alone(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Block]:
     def block(part: Ints) -> Block:
         lone = others[:, part] == 0
         log_density, prefixes = shifted(fit, rows[part], ~lone), reached(fit, lone)
-        root = square_root(group_covariance(fit, only(rows[part], lone), prefixes))
+        root = square_root(group_covariance(fit, only(rows[part], lone), prefixes, given_others=True))
         values, error = integrate_normal(lambda u: log_density(zip(prefixes, np.moveaxis(u, -1, 0), strict=True)), root)
         return part, values, error < LARGEST_ERROR
 
@@ -119,7 +124,9 @@ def given_neighbours(fit: Fit, rows: Rows, lone: np.ndarray, g: int) -> tuple[Fl
 
     root = np.zeros((len(fit), len(rows), *[size + len(own)] * 2))
     root[..., :size, :size] = fit.covariance_factors[g][:, None]
-    root[..., size:, size:] = square_root(group_covariance(fit, only(rows, lone), own))
+    if g in fit.given_others:
+        root *= fit.given_others[g][1][:, group.level, None, None]
+    root[..., size:, size:] = square_root(group_covariance(fit, only(rows, lone), own, given_others=True))
     joint, joint_error = integrate_normal(with_row, root)
     rest, rest_error = integrate_normal(without_row, root[..., :size, :size])
     return joint - rest, joint_error + rest_error < LARGEST_ERROR

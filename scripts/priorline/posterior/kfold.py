@@ -91,7 +91,7 @@ def score_left_out(
     """The fit to the other rows, and each left-out row's log predictive density."""
     kept = model.rows[~left_out]
     training = restricted(model, kept)
-    fit, rows = Fit(training, sample(training), seed), renumbered(model.rows[left_out], kept)
+    fit, rows = Fit(training, sample(training), seed), renumbered(model, model.rows[left_out], kept)
     others = company(training.rows, rows, among=False)
     unseen, scores = (others == 0).any(axis=0), np.zeros((2, len(rows)))
     if not unseen.all():

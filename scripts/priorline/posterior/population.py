@@ -18,13 +18,17 @@ SOBOL_POINTS = 256
 Integrand = Callable[[Ints | slice, Floats], Floats]
 
 
-def group_covariance(fit: Fit, rows: Rows, prefixes: list[str]) -> Floats:
-    """draws × rows × predictors × predictors: that of the shifts which new groups give these predictors."""
+def group_covariance(fit: Fit, rows: Rows, prefixes: list[str], given_others: bool = False) -> Floats:
+    """draws × rows × predictors × predictors: that of the shifts which new groups give these predictors.
+
+    With `given_others`, a related level is not new, and is as unsure as the effects of all other levels leave it.
+    """
     total = np.zeros((len(fit), len(rows), len(prefixes), len(prefixes)))
-    for grouping, factor, group in zip(fit.model.recipe.groupings, fit.covariance_factors, rows.groups, strict=True):
+    for g, (grouping, factor) in enumerate(zip(fit.model.recipe.groupings, fit.covariance_factors, strict=True)):
+        left = fit.given_others[g][1][:, rows.groups[g].level, None] if given_others and grouping.structure else 1
         places = [grouping.places(prefix) for prefix in prefixes]
-        for column in np.moveaxis(factor, 2, 0) if any(places) else ():
-            shift = np.stack([column[:, own] @ group.z[:, own].T for own in places], axis=-1)
+        for member, column in product(rows.groups[g].members, np.moveaxis(factor, 2, 0) if any(places) else ()):
+            shift = np.stack([column[:, own] @ member.z[:, own].T for own in places], axis=-1) * left
             total += shift[..., :, None] * shift[..., None, :]
     return total
 

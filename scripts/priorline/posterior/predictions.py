@@ -60,25 +60,27 @@ def predict_response(fit: Fit, fitted: pd.DataFrame, table: Table, interval: flo
 
 def by_groups(outcome: Outcome, rows: Rows, interval: float) -> list[pd.DataFrame]:
     """In each row's own groups, if the fit knows any of them; in new groups; and averaged over all groups."""
-    groupings = outcome.fit.model.recipe.groupings
+    model, groupings = outcome.fit.model, outcome.fit.model.recipe.groupings
+    rows, apart = (model.recipe.following(rows, model.rows, anew) for anew in (False, True))
     if not groupings:
-        return [
-            tabulate(
-                outcome, rows, "", outcome.summary(rows, "known", interval), observations(outcome.fit, rows, interval)
-            )
-        ]
+        own = outcome.summary(rows, "known", interval), observations(outcome.fit, rows, interval)
+        return [tabulate(outcome, rows, "", *own)]
     # Rows are summarised one by one, so all new levels can share their draws, whatever their numbers.
-    sizes = np.array([len(grouping.levels) for grouping in groupings])[:, None]
-    levels = np.minimum([group.level for group in rows.groups], sizes)
-    seen = levels < sizes
-    known = with_levels(rows, list(levels))[seen.any(axis=0)]
+    levels, fresh, seen = [], [], np.zeros((len(groupings), len(rows)), bool)
+    for g, (grouping, group) in enumerate(zip(groupings, rows.groups, strict=True)):
+        level, size = np.array([member.level for member in group.members]), len(grouping.levels)
+        informed = level != size if grouping.structure else level < size
+        fresh.append(size + np.arange(len(level))[:, None] * (not grouping.structure) + 0 * level)
+        levels.append(np.where(informed, level, fresh[-1]))
+        seen[g] = informed.any(axis=0)
+    known = with_levels(rows, levels)[seen.any(axis=0)]
     labels = [
         "known"
         if row.all()
         else ", ".join(f"{'known' if s else NEW} {g.name}" for g, s in zip(groupings, row, strict=True))
         for row in seen.T[seen.any(axis=0)]
     ]
-    new = with_levels(rows, list(np.broadcast_to(sizes, levels.shape)))
+    new = with_levels(apart, fresh)
     elsewhere = observations(outcome.fit, new, interval)
     tables = [
         tabulate(outcome, new, NEW, outcome.summary(new, "known", interval), elsewhere),
@@ -132,6 +134,12 @@ def row_notes(model: Model, fitted: pd.DataFrame, table: Table, rows: Rows, abse
         if name in recipe.covariates and name not in recipe.categorical and column.dtype == "float64":
             low, high = fitted[name].min(), fitted[name].max()
             notes[(column < low) | (column > high)] += f"{name} is outside the fitted range, {low:g} to {high:g}. "
+    for term in recipe.terms:
+        notes[~dropped] += term.notes(rows)
+    for grouping, group in zip(recipe.groupings, rows.groups, strict=True):
+        if grouping.structure and not grouping.latent:
+            note = f"Its {grouping.name} was not fitted, and is predicted from related ones. "
+            notes[~dropped] += np.where(group.level > len(grouping.levels), note, "")
     for kind, names in absent.items():
         notes[~dropped] += f"Without {' and '.join(names)}, {OPTIONAL[kind]}. "
     return notes.str.rstrip()

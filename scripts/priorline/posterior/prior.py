@@ -57,7 +57,13 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
     blanks = [np.zeros((1, count, len(g.levels), len(g.coefficients))) for g in model.recipe.groupings]
     # These effects take their own seed, so that they are independent of those drawn later for new levels.
     bare = Fit(model, Draws(name_values(model, Values(scalars, correlations, blanks))), int(rng.integers(2**62)))
-    effects = [bare.group_effects(g, np.arange(blank.shape[2]), fresh=True)[None] for g, blank in enumerate(blanks)]
+    effects = []
+    for g, grouping in enumerate(model.recipe.groupings):
+        own = bare.group_effects(g, np.arange(len(grouping.levels)), fresh=True)
+        if grouping.structure:
+            own = own / np.sqrt(bare.typical_variance(g))[..., None]
+            own = grouping.structure.correlate(grouping.levels, bare.values, own)
+        effects.append(own[None])
     return Fit(model, Draws(name_values(model, Values(scalars, correlations, effects))), seed)
 
 

@@ -1,29 +1,42 @@
 """A model of some of its own rows, with the same priors."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from msgspec import structs
 
 from priorline.design.model import Model
-from priorline.design.rows import Membership, Rows
+from priorline.design.rows import Ints, Membership, Rows
+
+
+def kept_levels(model: Model, kept: Rows) -> list[Ints]:
+    """For each grouping, those that the rows read. Related levels all stay, since the others inform them."""
+    return [
+        np.arange(len(grouping.levels))
+        if grouping.structure
+        else np.unique([member.level for rows in (kept, *kept.earlier) for member in rows.groups[g].members])
+        for g, grouping in enumerate(model.recipe.groupings)
+    ]
 
 
 def restricted(model: Model, kept: Rows) -> Model:
-    """Its groupings have only the levels that occur in `kept`."""
+    """Its groupings have only the levels that `kept` needs."""
     groupings = [
-        structs.replace(grouping, levels=[grouping.levels[level] for level in np.unique(group.level)])
-        for grouping, group in zip(model.recipe.groupings, kept.groups, strict=True)
+        structs.replace(grouping, levels=[grouping.levels[level] for level in known])
+        for grouping, known in zip(model.recipe.groupings, kept_levels(model, kept), strict=True)
     ]
     specification = structs.replace(model.specification, recipe=structs.replace(model.recipe, groupings=groupings))
-    return replace(model, specification=specification, rows=renumbered(kept, kept))
+    return replace(model, specification=specification, rows=renumbered(model, kept, kept))
 
 
-def renumbered(rows: Rows, kept: Rows) -> Rows:
+def renumbered(model: Model, rows: Rows, kept: Rows) -> Rows:
     """Rows of the whole model as the restricted one sees them: levels that `kept` lacks are new."""
-    groups = []
-    for group, seen in zip(rows.groups, kept.groups, strict=True):
-        known = np.unique(seen.level)
-        level = np.where(np.isin(group.level, known), np.searchsorted(known, group.level), len(known) + group.level)
-        groups.append(Membership(level, group.z))
-    return replace(rows, groups=tuple(groups))
+
+    def among(known: Ints, member: Membership) -> Membership:
+        level = member.level
+        return replace(member, level=np.where(np.isin(level, known), np.searchsorted(known, level), len(known) + level))
+
+    pairs = zip(rows.groups, kept_levels(model, kept), strict=True)
+    groups = tuple(group.changed(partial(among, known)) for group, known in pairs)
+    return replace(rows, groups=groups, earlier=tuple(renumbered(model, own, kept) for own in rows.earlier))

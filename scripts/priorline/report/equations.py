@@ -115,7 +115,7 @@ def likelihood(response: Response) -> Equation:
 
 def linear_predictor(recipe: Recipe, response: Response, predictor: Predictor) -> Equation:
     terms, remarks = linear_terms(recipe, predictor)
-    terms += [datum(term.summand()) for term in predictor.terms[1:]]
+    terms += [datum(term.summand()) for term in predictor.terms[1:] if term.summand()]
     remarks += dict.fromkeys(term.explanation() for term in predictor.terms[1:])
     for grouping in recipe.groupings:
         places = grouping.places(predictor.prefix)
@@ -160,8 +160,12 @@ def effect(grouping: Grouping, level: Markup, place: int) -> Markup:
 
 def effects(grouping: Grouping, block: list[int]) -> Equation:
     members = Markup(", ").join(effect(grouping, Markup("<i>j</i>"), at) for at in block)
-    sds = Markup(", ").join(symbol(f"sd_{grouping.name}__{grouping.coefficients[at]}") for at in block)
+    sds = Markup(", ").join(symbol(grouping.sds[at]) for at in block)
     remark = f"Independently for each of the {len(grouping.levels):,} levels j of {grouping.name}."
+    if grouping.structure:
+        remark = f"For the {len(grouping.levels):,} levels j. {grouping.structure.explanation(grouping.name)}"
+    if grouping.by:
+        remark = f"Independently for each level j of {grouping.name} with {grouping.by[block[0] % len(grouping.by)]}."
     if len(block) == 1:
         return Equation(members, "∼", Markup("Normal(0, {})").format(sds), remark)
     right = Markup("MultiNormal(0, {0} {1} {0}), with {0} = diag({2})")

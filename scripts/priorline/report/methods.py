@@ -31,7 +31,7 @@ def design_words(model: Model, audit: Audit) -> list[str]:
     recipe = model.recipe
     sentences = joint_words(model) + [words for response in recipe.responses for words in argument_words(response)]
     sentences += dict.fromkeys(term.explanation() for p in recipe.predictors for term in p.terms[1:])
-    sentences += [group_words(recipe, grouping) for grouping in recipe.groupings]
+    sentences += [group_words(recipe, grouping) for grouping in recipe.groupings if not grouping.latent]
     sentences += [f"The offset{owner(p)} was {' + '.join(p.offsets)}." for p in recipe.predictors if p.offsets]
     sides = [f"{count:,} {kind}" for kind, count in audit.censoring.items() if count and kind != "observed"]
     texts = {
@@ -90,7 +90,8 @@ def group_words(recipe: Recipe, grouping: Grouping) -> str:
         manner = {1: " correlated", len(grouping.coefficients): " uncorrelated"}.get(
             len(grouping.blocks), " partly correlated"
         )
-    return f"We let {' and '.join(parts)} vary by {grouping.name}, with{manner} normally distributed effects."
+    sentence = f"We let {' and '.join(parts)} vary by {grouping.name}, with{manner} normally distributed effects."
+    return f"{sentence} {grouping.structure.explanation(grouping.name)}" if grouping.structure else sentence
 
 
 def prior_words(model: Model) -> str:

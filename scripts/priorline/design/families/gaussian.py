@@ -33,6 +33,7 @@ FAMILY = Family(
     response_terms=(*LIMITED, "se", "se_sigma"),
     classical="Gaussian",
     normal=True,
+    residuals=True,
     remedies={
         "heavy tails": ("student",),
         "right skew": ("lognormal", "negbinomial", "exgaussian"),

@@ -37,6 +37,7 @@ FAMILY = Family(
     simulate=lambda at, rng: at.mu + at["sigma"] * rng.standard_t(at["nu"], at.shape),
     response_terms=(*LIMITED, "se", "se_sigma"),
     robust=True,
+    residuals=True,
     remedies={
         misfit: names
         for misfit, names in gaussian.FAMILY.remedies.items()

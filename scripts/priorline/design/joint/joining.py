@@ -85,13 +85,20 @@ def join_rows(recipe: Recipe, designs: list["Design"], number: Ints) -> Rows:
             given[f"{response.key}: {name}"] = spread(array, at, 0 if absent else array[0])
     groups = []
     for grouping in recipe.groupings:
-        level, z, index = np.zeros(len(number), np.int64), [], {label: i for i, label in enumerate(grouping.levels)}
-        for design, at in zip(designs, places, strict=True):
-            for own_grouping, group in zip(design.recipe.groupings, design.rows.groups, strict=True):
-                if own_grouping.name == grouping.name:
-                    level[at] = np.array([index[label] for label in own_grouping.levels])[group.level]
-                    z.append(spread(group.z, at))
-        groups.append(Membership(level, np.hstack(z)))
+        index = {label: i for i, label in enumerate(grouping.levels)}
+        owners = [
+            (at, np.array([index[label] for label in own.levels]), group.members)
+            for design, at in zip(designs, places, strict=True)
+            for own, group in zip(design.recipe.groupings, design.rows.groups, strict=True)
+            if own.name == grouping.name
+        ]
+        members = []
+        for m in range(len(owners[0][2])):
+            level = np.zeros(len(number), np.int64)
+            for at, numbers, own_members in owners:
+                level[at] = numbers[own_members[m].level]
+            members.append(Membership(level, np.hstack([spread(own[m].z, at) for at, _, own in owners])))
+        groups.append(Membership(members[0].level, members[0].z, tuple(members[1:])))
     x = np.hstack([spread(design.rows.x, at) for design, at in zip(designs, places, strict=True)])
     ones, zeros = np.ones(len(number)), np.zeros(len(number))
     return Rows(number, x, zeros, zeros, ones, ones, ones, zeros.astype(np.int64), tuple(groups), given)

@@ -1,18 +1,23 @@
 """One response of a joint model, as a model of its own. Its parameters keep their names."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from msgspec import structs
 
 from priorline.design.parameters import Parameter
 from priorline.design.recipe import Recipe
-from priorline.design.rows import Grouping, Rows
+from priorline.design.rows import Grouping, Membership, Rows
 from priorline.plan.schema.prior import Prior
 
 
 def own_places(grouping: Grouping, part: Recipe) -> list[int]:
     return [place for predictor in part.predictors for place in grouping.places(predictor.prefix)]
+
+
+def with_columns(places: list[int], member: Membership) -> Membership:
+    return replace(member, z=member.z[:, places])
 
 
 def view_recipe(recipe: Recipe, part: Recipe) -> Recipe:
@@ -26,7 +31,7 @@ def view_rows(recipe: Recipe, number: int, rows: Rows, observed: bool = True) ->
     response, part = recipe.responses[number], recipe.parts[number]
     own = rows.of(response.key)
     groups = tuple(
-        replace(group, z=group.z[:, places])
+        group.changed(partial(with_columns, places))
         for grouping, group in zip(recipe.groupings, rows.groups, strict=True)
         if (places := own_places(grouping, part))
     )

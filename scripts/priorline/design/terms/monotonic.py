@@ -106,10 +106,6 @@ class Monotonic(Term, frozen=True, kw_only=True):
         return {f"mo {own.variable}": rungs(own, nodes[own.variable], variables) for own in self.ladders}
 
     @property
-    def given_names(self) -> list[str]:
-        return [f"mo {ladder.variable}" for ladder in self.ladders]
-
-    @property
     def categories(self) -> list[str]:
         return [ladder.variable for ladder in self.ladders]
 

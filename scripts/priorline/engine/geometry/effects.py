@@ -33,13 +33,16 @@ class EffectMap:
     stretches: Floats  # by these factors.
     exact: bool  # z is exactly standard normal, and independent of all else, so Stan need not sample it.
 
+    def shifted_score(self, coarser: list[Vector]) -> Vector:
+        return self.score - sum(product(c, x) for c, x in zip(self.couplings, coarser, strict=True) if c.shape[1])
+
     def draw(self, z: Vector, hypers: Vector, values: Named, coarser: list[Vector]) -> tuple[Vector, Vector]:
         """The effects, and the log Jacobian with their own density."""
         terms, levels = range(self.block.terms), self.block.levels
         if len(self.stretches):
             z = z + product(self.directions.T * (self.stretches - 1), product(self.directions, z))
         root, weight = self.block.root(values), 1 / self.noise(hypers)
-        score = self.score - sum(product(c, x) for c, x in zip(self.couplings, coarser, strict=True) if c.shape[1])
+        score = self.shifted_score(coarser)
         weighted = {place: entry * weight for place, entry in root.items()}
         factor = level_factor(self.precision, root, weighted)
         v: list[Vector] = []
@@ -71,10 +74,11 @@ def level_factor(precision: Floats, root: Triangle, weighted: Triangle) -> Trian
 def effect_map(laplace: Laplace, mode: Mode, number: int) -> EffectMap:
     layout, around = laplace.layout, mode.integral.around
     stage, point = around.stages[number], around.point
-    precision = block_diagonal(stage.data_blocks + stage.prior)
+    related = layout.blocks[number].related
+    precision = stage.precision if related else block_diagonal(stage.data_blocks + stage.prior)
     couplings, score = stage.couplings, around.scores[number]
     directions, stretches = np.zeros((0, len(score))), np.zeros(0)
-    if stage.crossed:
+    if stage.crossed and not related:
         # The map divides by the levels' own blocks, so undo that to get the whole conditional mean.
         couplings, score = [precision @ response for response in stage.responses], precision @ stage.solve(score)
         directions, stretches = loose_directions(stage, laplace.roots(layout.named(mode.integral.hypers))[number])
@@ -82,6 +86,7 @@ def effect_map(laplace: Laplace, mode: Mode, number: int) -> EffectMap:
     coarser = [layout.coefficients.bound(point.coefficients), *point.effects]
     score = score + precision @ point.effects[number] + sum(c @ x for c, x in zip(couplings, coarser, strict=False))
     exact = laplace.exactly_normal and number == len(layout.blocks) - 1 and not stage.crossed
+    exact = exact and not (related and layout.blocks[number].terms > 1)
     if exact:
         noise = normal_noise(layout, mode.integral)
     else:

@@ -6,6 +6,7 @@ eliminated. So nested designs cost time in proportion to their size, and crossed
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +32,8 @@ def block_diagonal(blocks: Floats) -> Matrix:
 
 def by_level(blocks: Floats, right: Floats) -> Floats:
     """block_diagonal(blocks) @ right, where one block may stand for all."""
+    if blocks.ndim == 2:  # The whole matrix, of levels that are related.
+        return blocks @ right
     terms = blocks.shape[-1]
     parts = right.reshape(terms, len(right) // terms, int(np.prod(right.shape[1:])))
     return sum(blocks[:, :, j].T[..., None] * parts[j] for j in range(terms)).reshape(right.shape)  # type: ignore[union-attr]
@@ -102,16 +105,70 @@ class Stage:
         return float(np.log(np.diagonal(self.factor, axis1=-2, axis2=-1)).sum())
 
 
-def eliminate(precision: list[list[Matrix]], priors: list[Floats]) -> tuple[Floats, list[Stage]]:
+@dataclass(frozen=True)
+class RelatedStage(Stage):
+    """Its prior precision is a whole matrix, dense or sparse. `crossed` says whether the data's is more than blocks."""
+
+    terms: int
+
+    @cached_property
+    def data_blocks(self) -> Floats:
+        return self.data if self.data.ndim == 3 else level_blocks(self.data, self.terms)
+
+    @cached_property
+    def precision(self) -> Matrix:
+        whole = (block_diagonal(self.data) if self.data.ndim == 3 else self.data) + self.prior
+        return dense(whole) if sparse.issparse(whole) and whole.nnz > 0.1 * whole.shape[0] ** 2 else whole
+
+    @cached_property
+    def factor(self) -> Any:
+        if not sparse.issparse(self.precision):
+            return np.linalg.cholesky(self.precision)
+        from scipy.sparse.linalg import splu
+
+        try:
+            return splu(self.precision.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        except RuntimeError as error:
+            raise np.linalg.LinAlgError(str(error)) from None
+
+    def solve(self, right: Matrix) -> Matrix:
+        if isinstance(self.factor, np.ndarray):
+            from scipy.linalg import cho_solve
+
+            return cho_solve((self.factor, True), dense(right), check_finite=False)
+        return self.solve_sparse(right.tocoo()) if sparse.issparse(right) else self.factor.solve(right)
+
+    def solve_sparse(self, right: Matrix) -> Matrix:
+        """Columns that touch different series share one solve, so that a panel costs no more than its size."""
+        from scipy.sparse.csgraph import connected_components
+
+        count, series = connected_components(self.precision, directed=False)
+        pairs, pair = np.unique(series[right.row] * np.int64(right.shape[1]) + right.col, return_inverse=True)
+        owner, column = np.divmod(pairs, right.shape[1])
+        slot = np.arange(len(pairs)) - np.searchsorted(owner, owner)
+        packed = sparse.coo_array((right.data, (right.row, slot[pair])), (len(series), slot.max(initial=0) + 1))
+        columns = np.full((count, packed.shape[1]), -1)
+        columns[owner, slot] = column
+        solved, used = self.factor.solve(packed.toarray()), columns[series] >= 0
+        return sparse.csr_array((solved[used], (np.nonzero(used)[0], columns[series][used])), shape=right.shape)
+
+    def half_log_determinant(self) -> float:
+        if isinstance(self.factor, np.ndarray):
+            return super().half_log_determinant()
+        return float(np.log(self.factor.U.diagonal()).sum() / 2)
+
+
+def eliminate(precision: list[list[Matrix]], priors: list[Matrix], terms: list[int]) -> tuple[Floats, list[Stage]]:
     """The coefficients' precision once all effects are integrated out, and the stages from coarse to fine.
 
     `precision` is the data's, as a lower triangle of blocks: the coefficients, then each grouping.
     """
     left = [list(row) for row in precision]
     stages: list[Stage] = []
-    for prior in reversed(priors):
+    for prior, count in zip(priors[::-1], terms[::-1], strict=True):
         *couplings, own = left.pop()
-        stages.insert(0, stage := Stage(own, prior, couplings))
+        stage = Stage(own, prior, couplings) if prior.ndim == 3 else RelatedStage(own, prior, couplings, count)
+        stages.insert(0, stage)
         for i, row in enumerate(left):
             for j in range(i + 1):
                 row[j] = (block_diagonal(row[j]) if row[j].ndim == 3 else row[j]) - couplings[i].T @ stage.responses[j]

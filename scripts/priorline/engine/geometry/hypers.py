@@ -55,12 +55,7 @@ def with_softplus(layout: Layout, values: Floats) -> Scalars:
 
     With few levels it has a long tail, so the bend moves up until the map is nearly a log.
     """
-    levels = {
-        f"sd_{block.grouping.name}__{coefficient}": block.levels
-        for block in layout.blocks
-        if block.grouping
-        for coefficient in block.grouping.coefficients
-    }
+    levels = {name: block.levels for block in layout.blocks if block.grouping for name in block.grouping.sds}
     hypers = layout.hypers
     bends = np.array([max(0.3, 8 / levels[name]) ** 1.5 if name in levels else 0 for name in hypers.names])
     return hypers.with_softplus((bends > 0) & (hypers.kind == "exp"), bends * (values - hypers.low))

@@ -137,7 +137,7 @@ class Laplace:
 
     def expand(self, point: Point, values: Named, priors: list[Floats]) -> Quadratic:
         first, precision = self.derivatives(point, values)
-        reduced, stages = eliminate(precision, priors)
+        reduced, stages = eliminate(precision, priors, [block.terms for block in self.layout.blocks])
         scores = [
             np.concatenate([[], *(sum(p.matrix @ first[p.predictor] for p in alike) for alike in by_places(part))])
             for part in self.transposes
@@ -163,12 +163,25 @@ class Laplace:
         """For each block, levels × terms × terms, where one level may stand for all."""
         return [as_matrix({at: e[:, None] for at, e in block.root(values).items()}) for block in self.layout.blocks]
 
+    def related(self, priors: list[Floats], values: Named) -> tuple[list[Matrix], float]:
+        """The prior precisions, whole for blocks whose levels are related, and what that adds to log determinants."""
+        whole, added = list(priors), 0.0
+        for number, block in enumerate(self.layout.blocks):
+            if block.markov:
+                precision, log_determinant = block.markov.precision(values)
+                whole[number], added = priors[number].item() * precision, added + log_determinant
+            elif block.covariance:
+                precision, log_determinant = block.covariance.precision
+                whole[number], added = np.kron(priors[number][0], precision), added + block.terms * log_determinant
+        return whole, added
+
     def integrate(self, hypers: Floats, start: Point, tolerance: float = TOLERANCE) -> Integral | None:
         """Newton's method from `start`. None where the hyperparameters are too extreme to compute with."""
         values = self.layout.named(hypers)
         roots = [root if root.shape[1] > 1 else root.clip(1e-100) for root in self.roots(values)]
         try:
             priors = [inverse.swapaxes(1, 2) @ inverse for inverse in map(np.linalg.inv, roots)]
+            priors, log_determinant = self.related(priors, values)
             point, value = start, self.log_density(start, values, priors)
             for _ in range(MAX_STEPS):
                 around = self.expand(point, values, priors)
@@ -181,7 +194,7 @@ class Laplace:
                 point, value = better
                 if self.exactly_normal and around.gain < 0.1:  # The curvature is the same everywhere.
                     break
-            value -= np.log(np.abs(np.diag(around.factor))).sum()
+            value += log_determinant / 2 - np.log(np.abs(np.diag(around.factor))).sum()
             for stage, root in zip(around.stages, roots, strict=True):
                 log_root = np.linalg.slogdet(root)[1].mean()
                 value -= stage.half_log_determinant() + len(stage.data_blocks) * log_root

@@ -35,7 +35,12 @@ def fit_noise(layout: Layout, mode: Mode, precisions: Callable[[Integral], Float
     here = mode.integral
     elasticity = np.zeros((len(precisions(here)), len(here.hypers)))
     for k, (a, b) in enumerate(mode.neighbours):
-        if a.integral and b.integral and layout.hyperparameters[k].bounds[0] >= 0:
+        if (
+            a.integral
+            and b.integral
+            and layout.hyperparameters[k].bounds[0] >= 0
+            and layout.hyperparameters[k].role != "simplex"
+        ):
             change = np.log(b.integral.hypers[k] / a.integral.hypers[k])
             elasticity[:, k] = np.log(precisions(a.integral) / precisions(b.integral)) / change
     elasticity = np.nan_to_num(elasticity, posinf=0, neginf=0)

@@ -12,6 +12,7 @@ from priorline.engine.geometry.effects import EffectMap, effect_map
 from priorline.engine.geometry.hypers import HyperMap, hyper_map
 from priorline.engine.geometry.laplace import Integral, Laplace, Point
 from priorline.engine.geometry.local import LocalMap, local_map
+from priorline.engine.geometry.related import related_map
 from priorline.engine.layout import Layout, Unknowns
 
 
@@ -76,6 +77,9 @@ def whiten(laplace: Laplace, mode: Mode) -> Whitening:
     layout, hypers = laplace.layout, hyper_map(laplace, mode)
     coefficients = coefficient_map(laplace, mode, hypers)
     effects = [effect_map(laplace, mode, number) for number in range(bool(coefficients.joined), len(layout.blocks))]
+    stages = zip(mode.integral.around.stages, laplace.roots(layout.named(mode.integral.hypers)), strict=True)
+    pairs = zip(effects, list(stages)[bool(coefficients.joined) :], strict=True)
+    effects = [related_map(effect, *stage) if effect.block.related else effect for effect, stage in pairs]
     plain = not (layout.blocks or (np.abs(hypers.skew) > 0.25).any() or coefficients.tails.sides.any())
     return Whitening(
         layout, hypers, local_map(layout), coefficients, effects, plain and quadratic(laplace, mode.integral)

@@ -19,6 +19,7 @@ from priorline.posterior.calibration.quantities import RANKS, parameter_draws, r
 from priorline.posterior.fit import Fit
 from priorline.posterior.joint.simulation import simulate_joint
 from priorline.posterior.prior import draw_prior
+from priorline.posterior.series import simulate_rows
 from priorline.store.draws import Draws
 
 Engine = Callable[[Model, Sampler, int], Draws]
@@ -46,7 +47,7 @@ def simulation(model: Model, sampler: Sampler, rng: np.random.Generator, engine:
     if model.recipe.parts:
         prior, simulated = simulate_joint(prior, rng, recorded)
     else:
-        simulated = replace(model, rows=recorded(model.rows, prior.likelihood(model.rows).simulate(rng)[0], rng))
+        simulated = replace(model, rows=recorded(*simulate_rows(prior, rng), rng))
     truth = ranked_quantities(replace(prior, model=simulated))
     table = pd.DataFrame({"parameter": list(truth), "truth": np.concatenate(list(truth.values()))})
     if any(overflows(simulated.rows.of(r.key).y, r.family.support) for r in model.recipe.responses):

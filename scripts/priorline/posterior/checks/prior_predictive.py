@@ -123,8 +123,8 @@ def vaguest_prior(model: Model) -> Parameter | None:
         if argument.default is None and not argument.below_response
     }
     for grouping, group in zip(model.recipe.groupings, rows.groups, strict=True):
-        for name, prefix, z in zip(grouping.coefficients, grouping.prefixes, group.z.T, strict=True):
-            sizes[f"sd_{grouping.name}__{name}"] = np.sqrt((z**2).mean()) / units[prefix]
+        for name, prefix, z in zip(grouping.sds, grouping.prefixes, group.z.T, strict=True):
+            sizes[name] = np.sqrt((z**2).mean()) / units[prefix]
     for parameter in model.parameters():
         if parameter.key and parameter.name in sizes:
             low, high = TruncatedPrior(parameter).ppf(np.array([0.16, 0.84]))

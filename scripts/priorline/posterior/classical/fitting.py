@@ -85,6 +85,12 @@ def beyond_a_regression(model: Model) -> Iterator[str]:
     yield from (f"a formula for {p.parameter}" for p in response.predictors if not (p.is_mean or p.parameter in ends))
     usual |= {"quantile": response.fixed.get("quantile")}
     yield from (f"{name} fixed at {value:g}" for name, value in response.fixed.items() if value != usual.get(name))
+    special = (
+        g.name
+        for g, group in zip(model.recipe.groupings, model.rows.groups, strict=True)
+        if g.by or group.others or (g.structure and not g.latent)
+    )
+    yield from (f"the structured grouping {name}" for name in special)
     yield from (f"the term {term.call}" for p in response.predictors for term in p.terms[1:] if not term.PER_THRESHOLD)
 
 

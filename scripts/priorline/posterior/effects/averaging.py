@@ -127,7 +127,7 @@ def make_averager(outcome: Outcome, frame: pd.DataFrame, tables: int, integrated
     if not (used := rows.weights * rows.trials > 0).all():
         rows, frame = rows[used], frame[used]
     weights = rows.weights * rows.trials
-    changer = Changer(fit.model.recipe, frame, replace(rows, trials=np.ones(len(rows))))
+    changer = Changer(fit.model.recipe, frame, replace(rows, trials=np.ones(len(rows)), earlier=()))
     cost = len(outcome.categories) * (tables + integrated * (QUADRATURE_COST ** len(outcome.integrated) - 1))
     cost *= TRUNCATION_COST if rows.truncated else 1
     cells = len(fit) * len(rows) * (cost + tables * rows.x.shape[1] / 100)

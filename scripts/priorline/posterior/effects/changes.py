@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from priorline.design.naming import effects_variable
 from priorline.design.parts import is_linear
 from priorline.design.recipe import Predictor, Recipe
 from priorline.design.rows import Floats, Ints, Rows
@@ -88,9 +87,10 @@ def own_coefficients(fit: Fit, predictor: Predictor) -> Floats:
 def known_group_effects(fit: Fit, predictor: Predictor, rows: Rows, scope: Scope) -> list[tuple[Floats, Ints, Floats]]:
     """For each of the predictor's groupings: draws × levels × coefficients, and each row's level and columns."""
     return [
-        (fit.draws.pooled(effects_variable(grouping, predictor.prefix)), group.level, group.z[:, places])
-        for grouping, group in zip(fit.model.recipe.groupings, rows.groups, strict=True)
+        (fit.stored_effects(g, slice(None))[..., places[0] : places[-1] + 1], member.level, member.z[:, places])
+        for g, grouping in enumerate(fit.model.recipe.groupings)
         if scope == "known" and (places := grouping.places(predictor.prefix))
+        for member in rows.groups[g].members
     ]
 
 

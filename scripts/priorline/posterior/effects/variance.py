@@ -24,9 +24,11 @@ def variance_shares(fit: Fit) -> list[Effect]:
     shares, parts, sloped = rows.weights / rows.weights.sum(), [], False
     for grouping, factor, group in zip(model.recipe.groupings, fit.covariance_factors, rows.groups, strict=True):
         if places := grouping.places(model.response.mean.prefix):
-            own, z = factor[:, places], group.z[:, places]
-            parts.append((grouping.name, np.einsum("sik,ij,sjk->s", own, (z.T * shares) @ z, own)))
-            sloped |= bool((z != 1).any())
+            own, z = factor[:, places], np.vstack([member.z[:, places] for member in group.members])
+            parts.append(
+                (grouping.name, np.einsum("sik,ij,sjk->s", own, (z.T * np.tile(shares, len(group.members))) @ z, own))
+            )
+            sloped |= any(name != "Intercept" for name in grouping.reported(model.response.mean.prefix))
     latent = model.family.discrete and model.link.name in PROBABILITY_LINKS
     if not parts or model.family.support is Support.NOMINAL or (latent and model.link.name not in LATENT_VARIANCE):
         return []
