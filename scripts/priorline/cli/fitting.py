@@ -116,5 +116,6 @@ def prepared(plan: Plan, name: str) -> "Model":
     analysis = plan.analysis(name)
     assert analysis.data and analysis.formula
     table = load_dataset(Path(plan.table(analysis.data)), plan.config.datasets[analysis.data])
-    design = build_design(analysis.formula, table, FAMILIES[analysis.family], analysis.link, analysis.priors)
+    matrices = {key: Path(path).expanduser() for key, path in analysis.matrices.items()}
+    design = build_design(analysis.formula, table, FAMILIES[analysis.family], analysis.link, analysis.priors, matrices)
     return build_model(design.recipe, design.rows, analysis.priors)

@@ -21,7 +21,20 @@ from priorline.store.integrity import whole
 from priorline.store.outputs import holds, output_sets
 
 # What decides the draws. An analysis keeps its other keys, such as `figures`.
-DECISIVE = ("data", "formula", "family", "link", "priors", "sampler", "seed", "inits", "keep", "omit", *FILE_KEYS)
+DECISIVE = (
+    "data",
+    "formula",
+    "family",
+    "link",
+    "priors",
+    "matrices",
+    "sampler",
+    "seed",
+    "inits",
+    "keep",
+    "omit",
+    *FILE_KEYS,
+)
 
 
 def restore(name: str, version: str, configfile: Path, cores: str) -> int:
@@ -105,8 +118,9 @@ def relocated(version: Version, current: Plain) -> Plain:
 
 
 def file_entries(config: Plain) -> list[tuple[Plain, str]]:
-    sections = (section for part in ("datasets", "analyses") for section in (config.get(part) or {}).values())
-    return [(section, key) for section in sections for key in FILE_KEYS if isinstance(section.get(key), str)]
+    sections = [section for part in ("datasets", "analyses") for section in (config.get(part) or {}).values()]
+    matrices = [(section["matrices"], key) for section in sections for key in section.get("matrices") or {}]
+    return [(section, key) for section in sections for key in FILE_KEYS if isinstance(section.get(key), str)] + matrices
 
 
 def inputs_in_place(version: Version, config: Plain) -> bool:

@@ -247,7 +247,7 @@ def _groups(bars: list[tuple[str, Node]]) -> dict[Term, list[GroupTerm]]:
     for a, b in combinations(groups, 2):
         if grouping_name(a) == grouping_name(b):
             raise UserError(
-                f"{label(a)} and {label(b)} would both be called {grouping_name(a)}. Write them alike. For effects that "
-                f"are unrelated as well, add (1 | factor({grouping_name(a)}))."
+                f"{label(a)} and {label(b)} would both be called {grouping_name(a)}. Write them alike. "
+                f"For effects that are unrelated as well, add (1 | factor({grouping_name(a)}))."
             )
     return dict(sorted(groups.items(), key=lambda item: collation_key(grouping_name(item[0]))))

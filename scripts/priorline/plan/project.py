@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -85,7 +86,22 @@ class Plan:
             settings = {"given": analysis.given, "observed": analysis.observed, "files": self.files(name)}
             return settings | (self.source(analysis.data) if analysis.data else {})
         assert analysis.data
-        return self.source(analysis.data) | {key: getattr(analysis, key) for key in MODEL_KEYS}
+        own = {key: getattr(analysis, key) for key in MODEL_KEYS}
+        return self.source(analysis.data) | own | {"matrices": self.matrices(name)}
+
+    def matrices(self, name: str) -> dict[str, tuple[str, str, object]]:
+        """For each: its name in a stored version, which has folders only if it needs them, its path and its hash."""
+        analysis = self.analysis(name)
+        paths = {key: Path(path).expanduser() for key, path in analysis.matrices.items()}
+        taken = Counter(path.name for path in {*paths.values(), Path(self.table(analysis.data or ""))})
+        return {
+            key: (
+                path.name if taken[path.name] == 1 else f"{path.resolve().parent.name}/{path.name}",
+                str(path),
+                content(str(path)),
+            )
+            for key, path in paths.items()
+        }
 
     def program(self) -> dict[str, object]:
         """The settings of `compile`."""
@@ -125,6 +141,9 @@ class Plan:
             if isinstance(path := own.get(key), str):
                 stored = (stored for stored, file, _ in self.files(name) if Path(file) == Path(path).expanduser())
                 own[key] = public_path(path, f"{folder}/{next(stored, Path(path).name)}")
+        if analysis.matrices:
+            stored_as = {key: f"data/{stored}" for key, (stored, *_) in self.matrices(name).items()}
+            own["matrices"] = {key: public_path(path, stored_as[key]) for key, path in analysis.matrices.items()}
         config = {
             "seed": self.given_seed(name),
             "datasets": {analysis.data: public_dataset(self.config.datasets[analysis.data])} if analysis.data else {},
@@ -135,7 +154,7 @@ class Plan:
         if analysis.stan is not None:
             return settings | {"asked": asked, "files": self.files(name), "toolchain": chosen_toolchain()}
         assert analysis.data
-        return settings | self.source(analysis.data) | self.program()
+        return settings | self.source(analysis.data) | self.program() | {"matrices": self.matrices(name)}
 
 
 def public_dataset(dataset: Dataset) -> Dataset:

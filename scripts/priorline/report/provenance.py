@@ -45,6 +45,8 @@ def config_text(material: Material) -> str:
     for key, folder in (("stan", "stan"), ("stan_data", "data")):
         if isinstance(own.get(key), str):
             own[key] = f"{folder}/{Path(own[key]).name}"
+    if matrices := own.get("matrices"):
+        own["matrices"] = {name: f"data/{Path(path).name}" for name, path in matrices.items()}
     changed = {"datasets": datasets, "analyses": {subject.name: own}, "interval": subject.interval}
     return as_yaml(subject.config | changed).decode()
 

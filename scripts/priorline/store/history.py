@@ -70,6 +70,8 @@ class Version:
                     if name in self.manifest.extracted:  # It is renamed, filtered and typed already.
                         section.clear()
                     section[key] = (folder / self.copy_name(name)).as_posix()
+            for key in (matrices := section.get("matrices", {})):
+                matrices[key] = (folder / (self.input_name(matrices, key) or "")).as_posix()
             if "path" in section and "url" in section:
                 del section["url"], section["sha256"]
         return config

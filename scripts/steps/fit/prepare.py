@@ -24,9 +24,12 @@ def main(
     family: str,
     link: str | None,
     priors: dict[str, Prior],
+    matrices: dict[str, tuple[str, Path, str | None]],
 ) -> None:
     source = load_dataset(path, dataset).watched()
-    design = build_design(formula, source, FAMILIES[family], link, priors)
+    design = build_design(
+        formula, source, FAMILIES[family], link, priors, {name: file for name, (_, file, _) in matrices.items()}
+    )
     if dropped := announce_dropped(design.audit):
         terminal.warning("%s", dropped)
     if censored := announce_censoring(design.audit):

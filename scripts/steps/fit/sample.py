@@ -28,10 +28,12 @@ def main(
     seed: int,
     interval: float,
     version: str | None,
+    matrices: dict[str, tuple[str, Path, str]],
 ) -> None:
     prepared = load_model(model)
     identity = fit_identity(prepared, sampler, seed)
-    request = Request(name, identity, config, {path.name: (path, content)}, version, {path.name: extract})
+    inputs = {path.name: (path, content)} | {stored: (file, held) for stored, file, held in matrices.values()}
+    request = Request(name, identity, config, inputs, version, {path.name: extract})
     draws = obtain(request, lambda: fit_model(prepared, sampler, seed, threads), posterior, manifest)
     write_csv(summary, summarise(draws, interval))
 

@@ -167,10 +167,11 @@ class Autocorrelation(Term, frozen=True, kw_only=True):
     def check_fitted(self, rows: Rows, order: Ints, steps: Ints) -> None:
         series, time = (own[order] for own in self.times(rows))
         if len(twins := np.flatnonzero((np.diff(series) == 0) & (np.diff(time) == 0))):
+            first, second = rows.number[order[twins[0] : twins[0] + 2]]
             raise UserError(
-                f"in {self.call}: {len(twins):,} rows repeat a time of their series, as rows {rows.number[order[twins[0]]]} "
-                f"and {rows.number[order[twins[0] + 1]]} do. Name what tells the series apart with `gr`, as in "
-                "gr = site or gr = site:plot, or keep one row for each time."
+                f"in {self.call}: a series has the same time twice, in rows {first} and {second}"
+                f"{f' and {len(twins) - 1:,} more' * (len(twins) > 1)}. Name what tells series apart with `gr`, "
+                "as in gr = site or gr = site:plot, or keep one row for each time."
             )
         if self.order > 1 and (steps > 1).any():
             raise UserError(

@@ -19,7 +19,7 @@ from priorline.plan.schema.questions import Effects
 from priorline.plan.schema.sampler import Sampler
 
 NAME = r"[^\W_][\w.-]{0,99}"
-FORMULA_KEYS = ("family", "link", "priors", "effects", "predict", "kfold", "calibration")
+FORMULA_KEYS = ("family", "link", "priors", "matrices", "effects", "predict", "kfold", "calibration")
 # Where the nearest spelling would be another model, or there is none.
 FAMILY_SYNONYMS = {
     "normal": "gaussian",
@@ -56,6 +56,7 @@ class Analysis(Program, frozen=True):
     family: str = ""  # For a formula, gaussian unless it is given.
     link: Literal["identity", "log", "sqrt", "softplus", "logit", "probit", "cloglog", "cauchit"] | None = None
     priors: dict[str, Prior] = {}
+    matrices: dict[str, str] = {}  # For gr(g, cov = NAME): the file of a labelled square table, or of a Newick tree.
     by: str | None = None
     seed: int | None = None  # In place of the project's.
     version: str | None = None  # A stored fit, used in place of sampling.

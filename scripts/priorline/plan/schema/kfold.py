@@ -11,15 +11,24 @@ from priorline.plan.schema.base import Section
 
 
 class KFold(Section, frozen=True):
-    """K-fold cross-validation. With `group`, a column of the dataset, whole groups are left out together."""
+    """K-fold cross-validation. With `group`, a column of the dataset, whole groups are left out together.
+
+    With `future`, a column of times, each fold is a span of time, and is predicted from all that came before it.
+    """
 
     folds: Annotated[int, Meta(ge=2, le=1000)] = 10
     group: str | None = None
+    future: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.group and self.future:
+            raise UserError("give either `group` or `future`, and not both.")
 
     @property
     def scheme(self) -> str:
         """A folder name for this way of splitting the rows. A column's own name might not be safe as one."""
-        units = f"groups-{hashlib.sha256(self.group.encode()).hexdigest()[:8]}" if self.group else "rows"
+        kind, column = ("future", self.future) if self.future else ("groups", self.group)
+        units = f"{kind}-{hashlib.sha256(column.encode()).hexdigest()[:8]}" if column else "rows"
         return f"{self.folds}-{units}"
 
 
