@@ -12,7 +12,7 @@ import numpy as np
 from priorline.algebra.vectors import Vector, assemble
 from priorline.design.family import Family
 from priorline.design.joint.density import JointLikelihood
-from priorline.design.joint.views import view_parameters, view_recipe, view_rows
+from priorline.design.joint.views import view_parameters, view_recipe, view_rows, view_shrinkages
 from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.links import Link
 from priorline.design.parameters import Named, Parameter, Role
@@ -63,7 +63,8 @@ class Model:
             return self
         recipe, number = self.recipe, [response.name for response in self.recipe.responses].index(name)
         parameters = view_parameters(recipe, number, self.parameters())
-        specification = Specification(view_recipe(recipe, recipe.parts[number]), parameters)
+        shrinkages = view_shrinkages(recipe.responses[number], self.specification.shrinkages)
+        specification = Specification(view_recipe(recipe, recipe.parts[number]), parameters, shrinkages)
         rows = view_rows(recipe, number, self.rows, observed)
         return Model(specification, rows, self.centre[recipe.responses[number].places])
 
@@ -103,11 +104,11 @@ class Model:
         return self.likelihood_of(self.response, etas, values, rows.of(self.response.key))
 
     def joint(self, etas: Mapping[str, Vector], values: Named, rows: Rows) -> Likelihood | JointLikelihood:
-        """Of all responses. `etas` also has each imputed response on the real line, as "mi NAME"."""
+        """Of all responses. Unless they are integrated out, `etas` has imputed ones on the real line, as "mi NAME"."""
         if not self.recipe.parts:
             return self.likelihood(etas, values, rows)
         each = [self.likelihood_of(r, etas, values, rows.of(r.key)) for r in self.recipe.responses]
-        free = {r.name: etas[f"mi {r.name}"] for r in self.recipe.responses if r.imputed}
+        free = {r.name: etas[f"mi {r.name}"] for r in self.recipe.responses if f"mi {r.name}" in etas}
         return JointLikelihood(self.recipe, each, free, values, rows)
 
     def likelihood_of(self, response: Response, etas: Mapping[str, Vector], values: Named, rows: Rows) -> Likelihood:

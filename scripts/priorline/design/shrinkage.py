@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from priorline.algebra.vectors import Vector, total
 from priorline.design.parameters import Named, Parameter
@@ -100,7 +100,9 @@ def gather_shrinkages(
     ]
     kept = [parameter for parameter in parameters if parameter.prior.distribution not in SHRINKING]
     at = next((i for i, parameter in enumerate(kept) if parameter.role in ("sd", "cor")), len(kept))
-    return [*kept[:at], *(p for own in shrinkages for p in own.shared()), *kept[at:]], shrinkages
+    keys = {predictor.prefix: predictor.key for predictor in recipe.predictors}
+    shared = [structs.replace(p, response=keys[own.prefix]) for own in shrinkages for p in own.shared()]
+    return [*kept[:at], *shared, *kept[at:]], shrinkages
 
 
 def shrinkage(own: list[Parameter], response: Response, predictor: Predictor, rows: int) -> Shrinkage:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from priorline.store.draws import Draws
+from priorline.store.draws import Draws, Variable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,6 +17,7 @@ MAX_RHAT = 1.01
 MIN_ESS = 400
 MAX_DIVERGENT_SHARE = 0.001
 
+SUSPECTS, BATCHES = 50, 8
 _known: "WeakKeyDictionary[Draws, pd.DataFrame]" = WeakKeyDictionary()
 
 
@@ -33,10 +34,27 @@ def convergence(draws: Draws) -> "pd.DataFrame":
     import pandas as pd
 
     if draws not in _known:  # The sampler and the summary both ask.
-        rows = [diagnose(values) for values in draws.named.values()]
+        names = [name for variable in draws.variables.values() for name in suspects(variable)]
+        rows = [diagnose(draws.named[name]) for name in names]
         columns = ["mcse_mean", "rhat", "ess_bulk", "ess_tail"]
-        _known[draws] = pd.DataFrame(rows, pd.Index(list(draws.named), name="parameter"), columns, dtype=float)
+        _known[draws] = pd.DataFrame(rows, pd.Index(names, name="parameter"), columns, dtype=float)
     return _known[draws]
+
+
+def suspects(variable: Variable) -> list[str]:
+    """All its numbers, unless it is unlisted and long: then those whose batches of draws agree least.
+
+    A chain that is apart, drifts or is slow shows in the means or in the spreads of its batches.
+    """
+    chains, count = variable.values.shape[:2]
+    if variable.listed or len(variable.names) <= 2 * SUSPECTS or count < 2 * BATCHES:
+        return variable.names
+    values = variable.values.reshape(chains, count, -1)
+    batches = [batch for chain in values for batch in np.array_split(chain, BATCHES)]
+    means, spreads = np.array([[batch.mean(axis=0), batch.std(axis=0)] for batch in batches]).swapaxes(0, 1)
+    with np.errstate(all="ignore"):
+        discord = [np.argsort(part.std(axis=0) / spreads.mean(axis=0))[-SUSPECTS:] for part in (means, spreads)]
+    return [variable.names[place] for place in np.unique(discord)]
 
 
 def diagnose(values: np.ndarray) -> tuple[float, ...]:

@@ -7,6 +7,7 @@ the imputed values together, which the Laplace integral needs: a joint mode over
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
@@ -15,7 +16,8 @@ from scipy import sparse
 from priorline.algebra.vectors import Vector
 from priorline.design.defaults import mean_scale
 from priorline.design.densities import Triangle
-from priorline.design.joint.density import freeing, imputed_terms
+from priorline.design.joint.density import JointLikelihood, freeing, imputed_terms
+from priorline.design.joint.integration import Conditional, is_integrable
 from priorline.design.model import Model
 from priorline.design.parameters import Named, Parameter
 from priorline.design.parts import LinearPart, main_part
@@ -23,6 +25,10 @@ from priorline.design.recipe import Response
 from priorline.design.rows import Floats, Ints, Membership
 from priorline.engine.scalars import Scalars
 
+if TYPE_CHECKING:
+    from priorline.engine.layout import Layout, Unknowns
+
+BLOCK_CELLS = 200_000  # draws × rows, held at once
 FLAT = 1e8  # A normal prior so many times wider than the data is constant, to the last digit.
 
 
@@ -38,7 +44,10 @@ class Imputation:
 
     @cached_property
     def parts(self) -> list[LinearPart]:
-        return [LinearPart(response.mean.prefix, 0, 0, False) for response in self.responses]
+        """None where the values are integrated out."""
+        return (
+            [] if is_integrable(self.model.recipe) else [LinearPart(r.mean.prefix, 0, 0, False) for r in self.responses]
+        )
 
     @cached_property
     def stand_ins(self) -> list[Floats]:
@@ -54,7 +63,7 @@ class Imputation:
     def unknowns(self) -> dict[LinearPart, tuple[sparse.csr_array, Callable[[Named], Triangle], Membership]]:
         """For each response that has any: their matrix, the root of their prior, and each row's one."""
         size, unknowns = len(self.model.rows), {}
-        for part, at, stand_in in zip(self.parts, self.places, self.stand_ins, strict=True):
+        for part, at, stand_in in zip(self.parts, self.places, self.stand_ins, strict=False):
             if len(at):
                 level, z = np.zeros(size, np.int64), np.zeros((size, 1))
                 level[at], z[at] = np.arange(len(at)), 1
@@ -89,8 +98,8 @@ class Imputation:
         self, parts: dict[LinearPart, Vector], values: Named
     ) -> tuple[dict[LinearPart, Vector], dict[str, Vector]]:
         """The linear parts with the mi() terms, and each imputed response as Model.joint wants it."""
-        free, imputed = {}, {}
-        for response, part, stand_in in zip(self.responses, self.parts, self.stand_ins, strict=True):
+        free, imputed = {}, {response.name: self.model.rows.of(response.key).y for response in self.responses}
+        for response, part, stand_in in zip(self.responses, self.parts, self.stand_ins, strict=False):
             free[f"mi {response.name}"] = own = parts[part] + stand_in
             imputed[response.name] = freeing(response).inverse(own)
         terms = {
@@ -102,8 +111,27 @@ class Imputation:
 
     def values(self, unknowns: list[Floats]) -> dict[str, Floats]:
         """Draws of the unknowns, in the responses' own units."""
+        if not unknowns:
+            return {}
         having = [own for own in zip(self.responses, self.places, self.stand_ins, strict=True) if len(own[1])]
         return {
             response.name: freeing(response).inverse(stand_in[at] + moves)
             for (response, at, stand_in), moves in zip(having, unknowns, strict=True)
         }
+
+
+def draw_integrated(layout: "Layout", drawn: "Unknowns", chains: int, rng: np.random.Generator) -> dict[str, Floats]:
+    """The values that Stan left out, from their exact distribution given each of its pooled draws."""
+    imputation, count = layout.imputation, len(drawn.hypers)
+    having = [(r, at) for r, at in zip(imputation.responses, imputation.places, strict=True) if len(at)]
+    if imputation.parts or not having:
+        return {}
+    moves = [np.empty((count, len(at))) for _, at in having]
+    for some in np.array_split(np.arange(count), min(count, 1 + count * len(layout.model.rows) // BLOCK_CELLS)):
+        parts = layout.predictors(drawn.coefficients[some], [effects[some] for effects in drawn.effects])
+        joint = layout.likelihood(parts, layout.named(drawn.hypers[some], drawn.local[some]))
+        assert isinstance(joint, JointLikelihood)
+        shifts = (conditional := Conditional(joint)).draw(rng)
+        for whole, (response, at) in zip(moves, having, strict=True):
+            whole[some] = shifts[response.name][:, np.searchsorted(conditional.places, at)]
+    return imputation.values([whole.reshape(chains, count // chains, -1) for whole in moves])

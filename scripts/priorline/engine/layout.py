@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 from scipy import sparse
 
-from priorline.algebra.vectors import Vector, concatenate, product, total
+from priorline.algebra.vectors import Vector, concatenate, product
 from priorline.design.densities import Triangle, as_matrix, correlation_factor, partial_correlation_shape
 from priorline.design.dependence.structure import Markov
 from priorline.design.joint.density import JointLikelihood
@@ -25,6 +25,7 @@ from priorline.engine.imputation import Imputation
 from priorline.engine.relations import Covariance, Rotated
 from priorline.engine.scalars import Scalars
 from priorline.engine.simplexes import Simplexes
+from priorline.engine.thresholds import Thresholds
 from priorline.plan.schema.prior import Prior
 
 Matrix = Any  # Dense or sparse.
@@ -136,28 +137,10 @@ class Layout:
         return partials
 
     @cached_property
-    def thresholds(self) -> list[Parameter]:
-        return self.model.parameters("threshold")
-
-    @cached_property
-    def rough_thresholds(self) -> Floats:
-        """From the share of the response that lies below each."""
-        rows = self.model.rows
-        totals = 0.5 + np.bincount(rows.y.astype(int) - 1, rows.weights, len(self.thresholds) + 1)
-        return self.model.link.apply(np.cumsum(totals)[:-1] / totals.sum())
-
-    @cached_property
-    def anchor(self) -> int:
-        """The best-known threshold is sampled as minus an intercept, and the others by the gaps between them."""
-        return int(np.argmin(np.abs(self.rough_thresholds)))
-
-    @cached_property
-    def gaps(self) -> list[Parameter]:
-        """They have no prior of their own, since the thresholds have."""
-        sizes = np.diff(self.rough_thresholds) if self.thresholds else ()
-        flat = Prior("uniform", (0, 1))
-        least = None if any(response.family.stepwise for response in self.model.recipe.responses) else 0
-        return [Parameter(f"gap {k}", "threshold", flat, None, least, starts=(size,)) for k, size in enumerate(sizes)]
+    def thresholds(self) -> dict[str, Thresholds]:
+        """By the key of each ordinal response."""
+        ordinal = (response for response in self.model.recipe.responses if response.mean.linear.thresholds)
+        return {response.key: Thresholds(self.model, response) for response in ordinal}
 
     @cached_property
     def simplexes(self) -> Simplexes:
@@ -171,7 +154,8 @@ class Layout:
             structs.replace(p, starts=tuple(start / left[p.name] for start in p.starts)) if p.name in left else p
             for p in self.model.parameters("sd", "term", "auxiliary")
         ]
-        return [*partials, *self.simplexes.fractions, *others, *self.imputation.slopes, *self.gaps]
+        gaps = [gap for own in self.thresholds.values() for gap in own.gaps]
+        return [*partials, *self.simplexes.fractions, *others, *self.imputation.slopes, *gaps]
 
     @cached_property
     def centrings(self) -> dict[str, Centring]:
@@ -196,10 +180,7 @@ class Layout:
         parameters = [
             p for p in self.model.parameters("intercept", "coefficient") if p.name not in self.imputation.units
         ]
-        if self.thresholds:
-            *df, location, scale = (prior := self.thresholds[self.anchor].prior).arguments
-            mirrored = Prior(prior.distribution, (*df, -location, scale))
-            parameters.append(structs.replace(self.thresholds[self.anchor], name="anchor", prior=mirrored))
+        parameters += [own.intercept for own in self.thresholds.values()]
         return sorted(parameters, key=lambda parameter: parameter.column or 0)
 
     @cached_property
@@ -270,21 +251,16 @@ class Layout:
         root = {(i, j): sds[i] * entry for (i, j), entry in self.correlation_root(grouping, values).items()}
         return self.centrings[grouping.name].root(root) if grouping.name in self.centrings else root
 
-    def cuts(self, hypers: Vector) -> Vector:
-        """The thresholds, measured from the anchor."""
-        below = np.tri(len(self.thresholds), len(self.gaps), -1)
-        return product(below - below[self.anchor], hypers[..., len(self.hypers) - len(self.gaps) :])
-
     @cached_property
     def places(self) -> dict[str, int]:
-        names = self.hypers.names + self.model.response.mean.linear.intercepts * bool(self.thresholds)
+        names = self.hypers.names + [n for own in self.thresholds.values() for n in own.response.mean.linear.intercepts]
         names += self.simplexes.names
         names += list(correlated_pairs(residuals) if (residuals := self.model.recipe.residuals) else ())
         return {name: place for place, name in enumerate(names + self.local.names)}
 
     def named(self, hypers: Vector, local: Vector = None) -> Named:
         """All that roots and likelihoods read besides the linear predictors."""
-        derived = [self.cuts(hypers)] if self.thresholds else []
+        derived = [own.cuts(Named(hypers, self.places)) for own in self.thresholds.values()]
         if self.simplexes.names:
             derived.append(self.simplexes.shares(Named(hypers, self.places)))
         if residuals := self.model.recipe.residuals:
@@ -295,19 +271,14 @@ class Layout:
             derived.append(self.usual_local if local is None else local)
         return Named(concatenate([hypers, *derived]) if derived else hypers, self.places)
 
-    @cached_property
-    def other_thresholds(self) -> Scalars:
-        return Scalars.of([p for k, p in enumerate(self.thresholds) if k != self.anchor])
-
     def further_prior(self, hypers: Vector, coefficients: Vector, smooth: bool = True) -> Vector:
         """The log prior of what is not sampled itself: thresholds besides the anchor, and sds before centring."""
         value, values = np.zeros(1), self.named(hypers)
         for grouping in (grouping for grouping in self.model.recipe.groupings if grouping.name in self.centrings):
             value = value + self.centrings[grouping.name].log_prior(self.group_root(grouping, values), values)
-        if not self.gaps:
-            return value
-        others = self.cuts(hypers)[..., np.delete(np.arange(len(self.thresholds)), self.anchor)]
-        return value + total(self.other_thresholds.log_prior(others - coefficients[..., :1], smooth))
+        for own in self.thresholds.values():
+            value = value + own.log_prior(values, Named.of(self.coefficients.names, coefficients), smooth)
+        return value
 
     @cached_property
     def offsets(self) -> list[Floats]:
@@ -341,9 +312,9 @@ class Layout:
             names + self.simplexes.names + self.local.names,
             [*parts, named[self.simplexes.names], drawn.local],
         )
-        if self.thresholds:
-            names += [parameter.name for parameter in self.thresholds]
-            parts.append(self.cuts(drawn.hypers) - drawn.coefficients[..., :1])
+        for own in self.thresholds.values():
+            names += [parameter.name for parameter in own.parameters]
+            parts.append(own.values(named, Named.of(self.coefficients.names, drawn.coefficients)))
         if len(self.penalised):
             names += [self.model.coefficients[column] for column in self.penalised]
             parts.append(drawn.effects[0])

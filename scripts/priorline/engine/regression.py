@@ -11,6 +11,7 @@ from priorline.design.naming import name_values
 from priorline.design.rows import Floats
 from priorline.engine.compiling import compiled
 from priorline.engine.diagnostics import MAX_DIVERGENT_SHARE, MIN_ESS, faults, preload
+from priorline.engine.imputation import draw_integrated
 from priorline.engine.layout import Layout
 from priorline.engine.nuts import Settings, run_nuts
 from priorline.engine.reduction import reduce_model
@@ -73,7 +74,8 @@ def fit_model(model: Model, sampler: Sampler, seed: int, threads: int = 1) -> Dr
         places[:] = output.values[:, -1]
         z = output.values.reshape(-1, target.size)
         chances = target.chances(z)
-        values = target.layout.unpack(target.unknowns(z, chances, rng).by_chain(settings.chains))
+        values = target.layout.unpack((drawn := target.unknowns(z, chances, rng)).by_chain(settings.chains))
+        values.imputed.update(draw_integrated(target.layout, drawn, settings.chains, rng))
         record = attributes(settings, sampler, reason) | mode_record(target, chances)
         return Draws(name_values(model, values), output.statistics, record)
 

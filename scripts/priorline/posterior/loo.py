@@ -127,6 +127,7 @@ def cross_validate_jointly(fit: Fit) -> Loo:
     """A row is left out with all of its responses. R² is for each response alone, so there is none."""
     scores, total = [], np.zeros(len(fit))
     for values in fit.pointwise():
+        values[:, np.abs(values).max(axis=0) < 1e-9] = 0  # Where nothing was observed, all else is rounding.
         scores.append(leave_one_out(values))
         total += values.sum(axis=1)
     elpd, p_loo, pareto_k = np.concatenate(scores, axis=1)

@@ -29,12 +29,14 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
     """A fit whose draws, group effects included, come from the prior."""
     rng = np.random.default_rng(seed)
 
-    ordered = [] if any(r.family.stepwise for r in model.recipe.responses) else model.parameters("threshold")
+    keys = [response.key for response in model.recipe.responses if not response.family.stepwise]
+    sets = [[parameter for parameter in model.parameters("threshold") if parameter.response == key] for key in keys]
+    ordered = [parameter for own in sets for parameter in own]
     independent = [p for p in model.parameters() if p.role not in ("cor", "simplex") and p not in ordered]
     independent += model.local_scales
-    thresholds = draw_thresholds(ordered, count, rng)
+    thresholds = [draw_thresholds(own, count, rng) for own in sets]
     names = [parameter.name for parameter in (*ordered, *independent)]
-    drawn = np.column_stack([thresholds, *(TruncatedPrior(parameter).draw(count, rng) for parameter in independent)])
+    drawn = np.column_stack([*thresholds, *(TruncatedPrior(parameter).draw(count, rng) for parameter in independent)])
     for _, members in groupby(model.parameters("simplex"), lambda share: share.name.rpartition("[")[0]):
         shares = list(members)
         names, drawn = (

@@ -14,10 +14,10 @@ from priorline.design.family import Family
 from priorline.design.formula import read_formula
 from priorline.design.joint.density import FREEING
 from priorline.design.joint.joining import join_recipes, join_rows
-from priorline.design.joint.splitting import Part, split_formula
+from priorline.design.joint.splitting import Part, imputed_factors, split_formula
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node
-from priorline.design.language.values import Value, number
+from priorline.design.language.values import number
 from priorline.design.matrix import Design, build_response, read_variables
 from priorline.design.predictors import Frame, check_identified
 from priorline.design.rows import Floats
@@ -32,12 +32,15 @@ def build_joint(text: str, table: Table, family: Family, link: str | None, prior
     columns, names = Columns(table), [part.response for part in parts]
     subsets = [_subset(part, columns) for part in parts]
     cells = {p.response: _cells(p, columns, own) for p, own in zip(parts, subsets, strict=True) if p.imputed}
+    # A stand-in sets only the scale of default priors, and where the search starts.
+    filled = {node.text: np.where(np.isnan(y), np.nanmean(y), y) for node, (y, _) in cells.items()}
     scopes, dropped = [], dict[str, list[int]]()
     kept = np.any(subsets, axis=0)
     for part, subset in zip(parts, subsets, strict=True):
-        stand_ins = {call: call.children[0] for call in part.uses} | {n: n for n in [part.response] * part.imputed}
-        key = part.response.text if parts[1:] else ""
-        scopes.append(Scope(subset, {node: _filled(cells[source][0]) for node, source in stand_ins.items()}, key))
+        factors = {node: imputed_factors(node) for node in read_formula(part.text).coded() if imputed_factors(node)}
+        factors |= {part.response: [part.response.text]} if part.imputed else {}
+        values = {node: number(np.prod([filled[name] for name in own], axis=0)) for node, own in factors.items()}
+        scopes.append(Scope(subset, values, part.response.text if parts[1:] else ""))
         with _naming(part, parts):
             variables = read_variables(read_formula(part.text), table, scopes[-1])[1]
         kept &= variables.complete | ~subset
@@ -116,11 +119,6 @@ def _cells(part: Part, columns: Columns, subset: np.ndarray) -> tuple[Floats, Fl
     return y, np.where(present, noise, 0)
 
 
-def _filled(y: Floats) -> Value:
-    """The stand-in sets only the scale of default priors, and where the search starts."""
-    return number(np.where(np.isnan(y), np.nanmean(y), y))
-
-
 def _with_gaps(design: Design, part: Part, y: Floats, noise: Floats) -> Design:
     missing = np.isnan(y)
     if missing.all() or np.ptp(y[~missing]) == 0:
@@ -136,13 +134,13 @@ def _with_gaps(design: Design, part: Part, y: Floats, noise: Floats) -> Design:
 def _with_uses(design: Design, part: Part, table: Table, scope: Scope) -> Design:
     """Notes which columns hold mi(), and what multiplies it there."""
     formula, response, given = read_formula(part.text), design.recipe.response, dict(design.rows.given)
-    ones = dict.fromkeys(part.uses, number(np.ones(len(scope.rows))))
+    ones = dict.fromkeys(filter(imputed_factors, formula.coded()), number(np.ones(len(scope.rows))))
     variables = read_variables(formula, table, replace(scope, values=scope.values | ones))[1]
     codings, predictors = Frame(formula, variables, design.recipe.levels).codings[0], []
     for predictor in response.predictors:
         coding = codings[predictor.parameter]
         imputed = {
-            column: [node.children[0].text for node in term if node in ones]
+            column: [name for node in term for name in imputed_factors(node)]
             for term, own in zip(coding.widths(), predictor.linear.parts, strict=True)
             for column in own.columns * bool(ones.keys() & term)
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import mul
 
 import numpy as np
@@ -11,6 +11,7 @@ import scipy
 from priorline.algebra.vectors import Vector, as_slice, assemble
 from priorline.design.densities import Triangle
 from priorline.design.family import HALF_LOG_2PI
+from priorline.design.joint.integration import Conditional, cholesky, forward_solve
 from priorline.design.likelihood import Likelihood
 from priorline.design.links import LINKS, Link
 from priorline.design.parameters import Named
@@ -26,18 +27,6 @@ def freeing(response: Response) -> Link:
     return FREEING[response.family.support]
 
 
-def is_quadratic(recipe: Recipe) -> bool:
-    """Whether a row's log density is exactly quadratic in its imputed values."""
-    return all(
-        response.family_name == "gaussian"
-        and response.mean.link_name == "identity"
-        and not {"cens", "trunc"} & set(response.terms)
-        and all(p.is_mean and not names[1:] for p in response.predictors for names in p.imputed.values())
-        for response in recipe.responses
-        if response.imputed or any(predictor.imputed for predictor in response.predictors)
-    )
-
-
 def imputed_terms(
     predictor: Predictor, imputed: Mapping[str, Vector], values: Named, rows: Rows, counted: np.ndarray
 ) -> Vector:
@@ -50,37 +39,20 @@ def imputed_terms(
     )
 
 
-def cholesky(matrix: Triangle, size: int) -> Triangle:
-    """Of a symmetric matrix, from its entries on and below the diagonal."""
-    factor: Triangle = {}
-    for i in range(size):
-        for j in range(i + 1):
-            entry = matrix[i, j] - sum(factor[i, k] * factor[j, k] for k in range(j))
-            factor[i, j] = np.sqrt(entry) if i == j else entry / factor[j, j]
-    return factor
-
-
-def forward_solve(factor: Triangle, right: list[Vector]) -> list[Vector]:
-    solved: list[Vector] = []
-    for i, entry in enumerate(right):
-        solved.append((entry - sum(factor[i, j] * solved[j] for j in range(i))) / factor[i, i])
-    return solved
-
-
 @dataclass(frozen=True)
 class JointLikelihood:
-    """The density of each row's responses, given its imputed values."""
+    """The density of each row's responses, given its imputed values unless those can be integrated out."""
 
     recipe: Recipe
     each: list[Likelihood]  # For each response.
-    free: Mapping[str, Vector]  # Each imputed response on the real line, observed or not, by its name.
+    free: Mapping[str, Vector]  # Each imputed response on the real line, observed or not. Empty if they are integrated.
     values: Named
     rows: Rows
 
     def pointwise(self) -> Vector:
         responses = self.recipe.responses
         ys = [
-            freeing(response).inverse(self.free[response.name]) if response.imputed else at.rows.y
+            freeing(response).inverse(self.free[response.name]) if response.name in self.free else at.rows.y
             for response, at in zip(responses, self.each, strict=True)
         ]
         if self.recipe.residuals:
@@ -90,6 +62,8 @@ class JointLikelihood:
         for response, at, y in zip(responses, self.each, ys, strict=True):
             if response.imputed:
                 total = total + self.measured(response, at.rows, y)
+        if not self.free:
+            total = total + Conditional(self).log_integral()
         return total if (self.rows.weights == 1).all() else total * self.rows.weights
 
     def alone(self, response: Response, at: Likelihood, y: Vector) -> Vector:
@@ -98,12 +72,13 @@ class JointLikelihood:
         own = at if inside.all() else at.select(places := as_slice(np.flatnonzero(inside)))
         if not len(own.rows):
             return np.zeros(len(inside))
-        if response.imputed:
+        if response.name in self.free:
             values = own.family.log_density(y if inside.all() else y[..., places], own)
         else:
             values = own.pointwise()
         return assemble(len(inside), [(np.flatnonzero(inside), values), (np.flatnonzero(~inside), np.zeros(1))])
 
+    @cached_property
     def residual_factor(self) -> Triangle:
         """The Cholesky factor of the residuals' correlation matrix."""
         keys = [response.key for response in self.recipe.responses]
@@ -116,7 +91,7 @@ class JointLikelihood:
 
     def correlated(self, ys: list[Vector]) -> Vector:
         """The multivariate normal or Student density. Its scale matrix is D L Lᵀ D, with the sigmas in D."""
-        factor, size = self.residual_factor(), len(ys)
+        factor, size = self.residual_factor, len(ys)
         white = forward_solve(factor, [(y - at.mu) / at["sigma"] for y, at in zip(ys, self.each, strict=True)])
         distance = sum(np.square(residual) for residual in white)
         log_scale = sum(at.log("sigma") + np.log(factor[k, k]) for k, at in enumerate(self.each))
@@ -129,7 +104,7 @@ class JointLikelihood:
 
     def measured(self, response: Response, rows: Rows, y: Vector) -> Vector:
         """The Jacobian of the way from the real line, and the density of a noisy measurement of the true value."""
-        link, free = freeing(response), self.free[response.name]
+        link, free = freeing(response), self.free.get(response.name)
         total: Vector = 0.0
         if link.name != "identity":
             slope = link.log_inverse(free) + (link.log_complement(free) if link.name == "logit" else 0)

@@ -42,6 +42,14 @@ class Part:
         return list(dict.fromkeys(node for side in sides for node in side.walk() if node.calls("mi")))
 
 
+def imputed_factors(variable: Node) -> list[str]:
+    """The responses whose product a variable is: ["x"] for mi(x), and ["x", "x"] for I(mi(x)^2)."""
+    if variable.calls("I") and len(variable.children) == 1 and variable.children[0].applies("^"):
+        base, power = variable.children[0].children
+        return imputed_factors(base) * int(power.value) if base.calls("mi") and power.value in (2.0, 3.0) else []
+    return [child.text for child in variable.children] if variable.calls("mi") else []
+
+
 def split_formula(tree: Node, family: Family, link: str | None) -> tuple[list[Part], bool]:
     """The responses, and whether their residuals are correlated. `family` is for those that name none."""
     parts, rescor = read_parts(tree, family, link)
@@ -158,12 +166,12 @@ def _check_uses(parts: list[Part]) -> None:
         slopes = [variable for terms in formula.groups.values() for term in terms for variable in term.terms.variables]
         within = [*slopes, *formula.offsets, *formula.grouping_factors]
         within += [call for side in formula.sides.values() for call in side.specials]
-        within += [child for variable in plain for child in variable.children]
+        within += [child for variable in plain if not imputed_factors(variable) for child in variable.children]
         for call in part.uses:
             if call.tags != ("",) or call.children[0].kind != "name":
                 raise UserError(f"in {call}: mi() among the terms takes one column's name, and no `idx`.")
             if any(call in node.walk() for node in within):
-                raise UserError(f"{call} can be a term or part of an interaction, but not inside another kind of term.")
+                raise UserError(f"{call} can be a term, part of an interaction or I({call}^2), but nothing else.")
             if (name := call.children[0].text) not in imputed:
                 raise UserError(
                     f"{call} needs a formula that says where the values of {name} come from, as in "

@@ -7,8 +7,9 @@ import numpy as np
 from msgspec import structs
 
 from priorline.design.parameters import Parameter
-from priorline.design.recipe import Recipe
+from priorline.design.recipe import Recipe, Response
 from priorline.design.rows import Grouping, Membership, Rows
+from priorline.design.shrinkage import Shrinkage
 from priorline.plan.schema.prior import Prior
 
 
@@ -59,3 +60,8 @@ def view_parameters(recipe: Recipe, number: int, parameters: list[Parameter]) ->
             eta = whole.prior.arguments[0] + len(set(block) - places) / 2
             own.append(structs.replace(whole, prior=Prior("lkj", (eta,))))
     return own
+
+
+def view_shrinkages(response: Response, shrinkages: list[Shrinkage]) -> list[Shrinkage]:
+    own = [shrinkage for shrinkage in shrinkages if any(p.prefix == shrinkage.prefix for p in response.predictors)]
+    return [structs.replace(s, columns=[column - response.places.start for column in s.columns]) for s in own]

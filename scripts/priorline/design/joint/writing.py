@@ -36,22 +36,25 @@ def _spelt(part: Part) -> str:
     return f"bf({', '.join([f'{left} ~ {part.right}', *others, f'family = {part.family.name}{link}'])})"
 
 
-def imputing(parts: list[Part], columns: list[str], others: list[str], family: Family) -> list[Part]:
-    """With mi() around these columns, each of which gets a formula of `others` and of the columns before it."""
-    nodes = list(map(name, columns))
+def with_mi(part: Part, columns: list[Node]) -> Part:
+    """With mi() around these columns among its terms."""
 
     def wrapped(node: Node) -> Node:
-        if node in nodes:
+        if node in columns:
             return branch("call", "mi", [node], [""])
         children = [wrapped(child) for child in node.children]
         return branch(node.kind, node.head, children, node.tags) if children and not node.calls("mi") else node
 
-    groups = dict.fromkeys(
-        f"(1 | {':'.join(map(str, factors))})" for part in parts for factors in read_formula(part.text).groups
-    )
+    return replace(part, right=wrapped(part.right), others=[(tag, wrapped(node)) for tag, node in part.others])
+
+
+def imputing(parts: list[Part], columns: list[str], others: list[str], family: Family) -> list[Part]:
+    """Each of these columns gets a formula of `others`, of the columns before it, and of the groupings."""
+    nodes = list(map(name, columns))
+    groups = [f"(1 | {':'.join(map(str, factors))})" for part in parts for factors in read_formula(part.text).groups]
+    rights = [[*others, *(f"mi({node})" for node in nodes[:k]), *dict.fromkeys(groups)] for k in range(len(nodes))]
     added = [
-        Part(node, parse(" + ".join([*others, *(f"mi({n})" for n in nodes[:k]), *groups]) or "1"), [], family, None)
-        for k, node in enumerate(nodes)
+        Part(node, parse(" + ".join(terms) or "1"), [], family, None, imputed=True)
+        for node, terms in zip(nodes, rights, strict=True)
     ]
-    edited = [replace(p, right=wrapped(p.right), others=[(tag, wrapped(n)) for tag, n in p.others]) for p in parts]
-    return edited + [replace(part, imputed=True) for part in added]
+    return [with_mi(part, nodes) for part in parts] + added

@@ -71,7 +71,8 @@ def rough_mean(layout: Layout, response: Response) -> Floats:
     """The response on the scale of its linear predictor, nudged away from the ends of its range."""
     family, link, rows = response.family, response.mean.link, layout.model.rows.of(response.key)
     if response.mean.linear.thresholds:
-        return np.full(len(rows), -layout.rough_thresholds[layout.anchor])
+        thresholds = layout.thresholds[response.key]
+        return np.full(len(rows), -thresholds.rough[thresholds.anchor])
     if family.support is Support.NOMINAL:
         return np.zeros(len(rows))
     if family.support in (Support.BINARY, Support.SUCCESSES):

@@ -10,6 +10,7 @@ from priorline.engine.geometry.climbing import Mode
 from priorline.engine.geometry.coefficients import CoefficientMap, coefficient_map
 from priorline.engine.geometry.effects import EffectMap, effect_map
 from priorline.engine.geometry.hypers import HyperMap, hyper_map
+from priorline.engine.geometry.imputed import imputed_map
 from priorline.engine.geometry.laplace import Integral, Laplace, Point
 from priorline.engine.geometry.local import LocalMap, local_map
 from priorline.engine.geometry.related import related_map
@@ -80,6 +81,10 @@ def whiten(laplace: Laplace, mode: Mode) -> Whitening:
     stages = zip(mode.integral.around.stages, laplace.roots(layout.named(mode.integral.hypers)), strict=True)
     pairs = zip(effects, list(stages)[bool(coefficients.joined) :], strict=True)
     effects = [related_map(effect, *stage) if effect.block.related else effect for effect, stage in pairs]
+    effects = [
+        imputed_map(layout, mode, own, number) if own.block.imputed else own
+        for number, own in enumerate(effects, len(layout.blocks) - len(effects))
+    ]
     plain = not (layout.blocks or (np.abs(hypers.skew) > 0.25).any() or coefficients.tails.sides.any())
     return Whitening(
         layout, hypers, local_map(layout), coefficients, effects, plain and quadratic(laplace, mode.integral)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from priorline.design.families import FAMILIES
 from priorline.design.joint.splitting import split_formula
-from priorline.design.joint.writing import joint_formula, parts_of, with_formula
+from priorline.design.joint.writing import joint_formula, parts_of, with_formula, with_mi
 from priorline.design.language.parser import parse
 from priorline.design.recipe import Recipe
 from priorline.errors import UserError
@@ -78,6 +78,7 @@ def whole_edits(advice: str, recipe: Recipe, name: str, analysis: str) -> str:
         key, value, edited = match[1], match[2], list(parts)
         if key == "formula":
             edited[own] = with_formula(parts[own], json.loads(value) if value.startswith('"') else value)
+            edited[own] = with_mi(edited[own], [call.children[0] for call in parts[own].uses])
         elif key == "link":
             edited[own] = replace(parts[own], link=value)
         else:  # Correlated residuals have one family.
@@ -90,6 +91,11 @@ def whole_edits(advice: str, recipe: Recipe, name: str, analysis: str) -> str:
         return formula_setting(formula, analysis)
 
     try:
-        return re.sub(SETTING, whole, advice)
+        advice = re.sub(SETTING, whole, advice)
     except UserError:
         return f"{NO_EDIT} The usual edit does not go with mi() or with correlated residuals."
+    for call in parts[own].uses:  # Of the curves, only a power can hold it.
+        source = re.escape(call.children[0].text)
+        advice = re.sub(rf" Or replace the term with `\w+\({source}\b[^`]*`\.", "", advice)
+        advice = advice.replace(f"I({call.children[0]}^", f"I({call}^")
+    return advice

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from priorline.design.family import HALF_LOG_2PI
-from priorline.design.joint.density import freeing, imputed_terms, is_quadratic
+from priorline.design.joint.density import freeing, imputed_terms
+from priorline.design.joint.integration import is_integrable
 from priorline.design.recipe import Response
 from priorline.design.rows import Floats, Rows
-from priorline.posterior.quadrature import LogDensity, derivatives, integrate_normal, squared
+from priorline.posterior.quadrature import LogDensity, integrate_normal, squared
 
 if TYPE_CHECKING:
     from priorline.posterior.fit import Fit
@@ -23,7 +24,7 @@ QUADRATURE_CELLS, FEWEST_DRAWS = 1_000_000, 400  # draws × rows that have no cl
 def log_density(fit: "Fit", etas: Mapping[str, Floats], rows: Rows) -> Floats:
     """`etas` have the stand-ins in place of the unknown values."""
     imputed = [response for response in fit.model.recipe.responses if response.imputed and fit.model.recipe.parts]
-    if not imputed:
+    if not imputed or is_integrable(fit.model.recipe):
         return fit.model.joint(etas, fit.values, rows).pointwise()
     latent = np.column_stack([rows.of(response.key).given["latent"] > 0 for response in imputed])
     values = np.zeros((len(fit), len(rows)))
@@ -63,22 +64,15 @@ def integral(fit: "Fit", density: LogDensity, count: int, unknown: list[Response
         return density(np.zeros((1, count, 0)))
     spans = np.array([np.ptp(freeing(r).apply(fit.model.rows.of(r.key).y)) for r in unknown])
     constant = size * HALF_LOG_2PI + np.log(spans).sum()
-    if not is_quadratic(fit.model.recipe):
-        # ∫ f(u) du = ∫ f(s z) s / φ(z) φ(z) dz, for a normal that is wider than all the data.
-        root = np.broadcast_to(np.eye(size), (len(fit), count, size, size))
-        return constant + integrate_normal(lambda z: density(z * spans) + squared(z) / 2, root)[0]
-    zero = np.zeros((len(fit), count, size))
-    slope, bend = derivatives(lambda z: density(z * spans), zero, here := density(zero[:1]), np.full((1, 1), 0.1))
-    if size == 1:
-        return constant + here - slope[..., 0] ** 2 / (2 * bend[..., 0, 0]) - np.log(-bend[..., 0, 0]) / 2
-    rise = -(slope * np.linalg.solve(bend, slope[..., None])[..., 0]).sum(axis=-1) / 2
-    return constant + here + rise - np.linalg.slogdet(bend)[1] / 2
+    # ∫ f(u) du = ∫ f(s z) s / φ(z) φ(z) dz, for a normal that is wider than all the data.
+    root = np.broadcast_to(np.eye(size), (len(fit), count, size, size))
+    return constant + integrate_normal(lambda z: density(z * spans) + squared(z) / 2, root)[0]
 
 
 def affordable(fit: "Fit") -> "Fit":
     """With fewer draws, where many rows need quadrature."""
     recipe, rows = fit.model.recipe, fit.model.rows
-    if not recipe.parts or is_quadratic(recipe):
+    if not recipe.parts or is_integrable(recipe):
         return fit
     unknowns = sum(rows.of(r.key).given["latent"] > 0 for r in recipe.responses if r.imputed)
     work = np.sum(np.where(unknowns, 3.0 ** (unknowns - 1), 0))
