@@ -56,6 +56,8 @@ def invented_table() -> pd.DataFrame:
     columns |= {"real": real, "time": time, "share": rng.random(ROWS), "count": count}
     columns |= {"yes": row % 2, "grade": 1 + row % 4}
     columns |= {"clipped": real.clip(-1, 1), "side": np.trunc(real).clip(-1, 1), "stopped": rng.random(ROWS) < 0.3}
+    columns |= {"gappy": np.where(row % 3, rng.normal(size=ROWS), np.nan), "rating": 1 + row % 3}
+    columns |= {"dose": np.where(row % 4, rng.lognormal(size=ROWS), np.nan)}
     return pd.DataFrame(columns | {"capped": count.clip(max=4), "over": count > 4})
 
 
@@ -112,6 +114,28 @@ CASES |= {
         "beta", "bf(share ~ x, phi ~ x)", priors=narrow("phi", 2.5) | {k: PRIORS["beta"][k] for k in MODEST}
     ),
     "disc_formula": Case("cumulative", "bf(grade ~ x, disc ~ 0 + x)", priors=MODEST | {"b_disc_x": "normal(0, 0.3)"}),
+}
+JOINT = MODEST | {"sigma": "lognormal(0, 0.4)"}
+CASES |= {
+    "rescor": Case("gaussian", "mvbind(real, time, share) ~ x", priors=JOINT),
+    "rescor_student": Case("student", "mvbind(real, time) ~ x", priors=JOINT),
+    "rescor_missing": Case("gaussian", "bf(mvbind(real, gappy) | mi() ~ x) + set_rescor(TRUE)", priors=JOINT),
+    "responses_groups": Case(
+        "gaussian",
+        "bf(real | subset(part) ~ x + (1 | p | g)) + bf(count ~ x + (1 | p | g), family = poisson)",
+        priors=JOINT | {"sd": "normal(0, 1)"},
+    ),
+    "responses_ordinal": Case("cumulative", "mvbind(grade, rating) ~ x", priors=MODEST),
+    "missing": Case("gaussian", "bf(real ~ mi(gappy) * part) + bf(gappy | mi() ~ x)", priors=JOINT),
+    "missing_logistic": Case(
+        "gaussian", "bf(yes ~ mi(gappy), family = bernoulli) + bf(gappy | mi() ~ x)", priors=JOINT
+    ),
+    "missing_lognormal": Case(
+        "gaussian",
+        "bf(real ~ mi(dose)) + bf(dose | mi() ~ 1, family = lognormal)",
+        priors=JOINT | {"sigma_dose": "lognormal(-1, 0.3)"},
+    ),
+    "noisy": Case("gaussian", "bf(real ~ mi(x)) + bf(x | mi(error) ~ 1)", priors=JOINT),
 }
 BOUNDED = {"Intercept": "uniform(-1, 2)", "b": "exponential(2)", "sigma": "uniform(1, 4)"}
 CASES |= {

@@ -245,3 +245,32 @@ def test_the_published_posterior_of_the_empty_site():
     draws = make_fit(model)["b_siteGB8"]
     assert len(model.rows) == 109
     assert (draws.mean(), draws.std()) == pytest.approx((-2.80, 0.53), abs=0.04)
+
+
+TRUE, ERROR = np.random.default_rng(4).normal(size=(2, 40))
+GAPS = pd.DataFrame(
+    {"x": np.where(np.arange(40) % 2, np.nan, TRUE), "y": 2 * TRUE + ERROR, "se": 0.5},
+    index=np.arange(1, 41),
+).assign(yes=lambda table: table.y > 0)
+PINNED = {"Intercept": "normal(0, 0.0001)", "sigma": "normal(1, 0.0001)"}
+
+
+def test_integrated_values_are_drawn_from_their_conditional_normal():
+    model = make_model("bf(y ~ mi(x)) + bf(x | mi(se) ~ 1)", GAPS, priors=PINNED | {"b": "normal(2, 0.0001)"})
+    fit = make_fit(model)
+    # The precisions add: 1 from x's own formula, 2² from y, and 1 / 0.5² from a measurement.
+    assert_follows(fit, "Ymi_x[2]", stats.norm(2 * GAPS.y[2] / 5, 5**-0.5).cdf)
+    assert_follows(fit, "Ymi_x[3]", stats.norm((2 * GAPS.y[3] + 4 * GAPS.x[3]) / 9, 1 / 3).cdf)
+
+
+def test_the_slope_of_a_half_missing_predictor_in_a_logistic_regression():
+    formula = "bf(yes ~ mi(x), family = bernoulli) + bf(x | mi() ~ 1)"
+    fit = make_fit(make_model(formula, GAPS, priors=PINNED | {"b": "normal(0, 2)"}))
+    # By symmetry a row without x says nothing of the slope, and tilts its own x by the chance of its outcome.
+    grid, seen = np.linspace(-8, 12, 2001), GAPS.dropna()
+    signs = np.where(seen.yes, 1, -1)
+    slope = stats.norm.pdf(grid, 0, 2) * special.expit(np.outer(grid, signs * seen.x)).prod(axis=1)
+    value = stats.norm.pdf(grid) * (slope @ special.expit(np.outer(grid, grid) * (1 if GAPS.yes[2] else -1)))
+    for name, density in {"b_yes_mi(x)": slope, "Ymi_x[2]": value}.items():
+        cdf = (density.cumsum() - density / 2) / density.sum()
+        assert_follows(fit, name, lambda at, cdf=cdf: np.interp(at, grid, cdf))

@@ -36,7 +36,7 @@ def check_jointly(members: dict[str, Model | Observed]) -> None:
     (a, first), *others = names.items()
     for b, second in (pair for pair in others if pair[1] != first):
         raise UserError(
-            f'"{a}" and "{b}" cannot be compared: one predicts {listing(first)}, and the other {listing(second)}. '
+            f'"{a}" and "{b}" cannot be compared: one predicts ({listing(first)}), and the other ({listing(second)}). '
             "Give both a formula for each of these responses."
         )
     for response in first:
