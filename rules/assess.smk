@@ -136,6 +136,7 @@ rule compare:
     """Which analysis predicts best, and whether that is clear."""
     input:
         models=lambda w: observations(plan, w.comparison),
+        posteriors=of_members(rules.sample.output.posterior),
         summaries=of_members(rules.sample.output.summary),
         pointwise=lambda w: loo_scores(plan, w.comparison),
         scores=lambda w: fold_scores(plan.config.comparisons[w.comparison], comparison_kfold(plan, w.comparison)),
@@ -156,4 +157,4 @@ rule compare:
     shell:
         "{params.step} --models {input.models:q} --summaries {input.summaries:q} --pointwise {input.pointwise:q}"
         " --scores {input.scores:q} --table {output.table:q} --conclusion {output.conclusion:q}"
-        " --log {log:q}"
+        " --posteriors {input.posteriors:q} --log {log:q}"

@@ -138,7 +138,7 @@ def read_output(files: list[str], columns: list[str], keep: Callable[[str], bool
 
 
 def thinned(output: Output, thin: int) -> Output:
-    """The last of every `thin` iterations. The others would hide their divergences, and flatter E-BFMI."""
+    """The last of every `thin` iterations. The others would hide their divergences, and raise E-BFMI."""
     if thin == 1:
         return output
     every = {name: values.reshape(len(values), -1, thin) for name, values in output.statistics.items()}

@@ -19,6 +19,7 @@ from priorline.posterior.quadrature import integrate_normal
 BLOCK_CELLS = 20_000  # draws × rows. A block is refined until its hardest row is done, so it is small.
 LARGEST_ERROR = 0.02
 MOST_DIMENSIONS, MOST_NEIGHBOURS = 3, 20_000
+NODES = 5  # Each further dimension multiplies the work by about this.
 
 # The places of some rows, their log-likelihood as draws × rows, and whether each row's integral is accurate.
 Block = tuple[Ints, Floats, np.ndarray]
@@ -91,7 +92,7 @@ def in_company(fit: Fit, rows: Rows, others: Ints, places: Ints) -> Iterator[Blo
     smallest, lone = sizes.argmin(axis=0), (others[:, places] == 0).any(axis=0)
     dimensions = np.array([group.z.shape[1] for group in rows.groups])[smallest]
     dimensions += lone * len(reached(fit, others[:, places] == 0))
-    cost = (sizes.min(axis=0) + 1) * 5.0 ** (dimensions - 1)
+    cost = (sizes.min(axis=0) + 1) * float(NODES) ** (dimensions - 1)
     chosen = (dimensions <= MOST_DIMENSIONS) & (cost <= MOST_NEIGHBOURS / 10)
     chosen &= np.cumsum(np.where(chosen, cost, 0)) <= MOST_NEIGHBOURS
     for g, has_lone in sorted(set(zip(smallest[chosen], lone[chosen], strict=True))):

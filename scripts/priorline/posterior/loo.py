@@ -11,7 +11,7 @@ from priorline.design.rows import Floats, Ints
 from priorline.design.support import Support
 from priorline.errors import UserError
 from priorline.posterior.fit import BLOCK_CELLS, Fit
-from priorline.posterior.held_out import Block, alone, company, in_company
+from priorline.posterior.held_out import NODES, Block, alone, company, in_company
 from priorline.posterior.joint import density
 from priorline.posterior.pointwise import ProgramFit
 from priorline.posterior.psis import k_threshold, leave_one_out
@@ -171,7 +171,8 @@ def without_own_group_effects(fit: Fit, loo: Loo) -> Loo:
         loo = with_integrals(loo, alone(fit, rows, others, np.intersect1d(loo.high, lone)))
     swaying = np.setdiff1d(np.flatnonzero((loo.pareto_k > SWAY) | (loo.p_loo > SWAY)), np.union1d(lone, loo.high))
     swaying = np.concatenate([loo.high, swaying])
-    return with_integrals(loo, in_company(enough(10 * len(swaying)), rows, others, swaying))
+    nodes = NODES ** (max((group.z.shape[1] for group in rows.groups), default=1) - 1)
+    return with_integrals(loo, in_company(enough(10 * nodes * len(swaying)), rows, others, swaying))
 
 
 def with_integrals(loo: Loo, blocks: Iterable[Block]) -> Loo:

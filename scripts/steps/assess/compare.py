@@ -4,18 +4,26 @@ from pathlib import Path
 
 from priorline.design.model import load_model
 from priorline.plan.schema.kfold import KFold
-from priorline.posterior.checks.sampling import convergence_status, read_diagnostics
+from priorline.plan.schema.program import PER_ROW
+from priorline.posterior.checks.sampling import read_diagnostics, sampling_checks
 from priorline.posterior.comparable import check_comparable
 from priorline.posterior.comparison import Member, compare, conclude
 from priorline.posterior.kfold import load_scores
 from priorline.posterior.loo import load_loo
 from priorline.posterior.observed import load_observed
 from priorline.runtime.step import run, terminal
+from priorline.store.draws import read_draws
 from priorline.store.files import write_csv, write_json
+
+
+def converged(name: str, posterior: Path, summary: Path) -> bool:
+    checks = sampling_checks(read_draws(posterior, without=PER_ROW), read_diagnostics(summary), name)
+    return all(check.status != "fail" for check in checks if check.name == "convergence")
 
 
 def main(
     models: list[Path],
+    posteriors: list[Path],
     summaries: list[Path],
     pointwise: list[Path],
     scores: list[Path],
@@ -31,7 +39,7 @@ def main(
         Member(
             name,
             load_loo(pointwise[i]),
-            convergence_status(read_diagnostics(summaries[i])) != "fail",
+            converged(name, posteriors[i], summaries[i]),
             load_scores(scores[i * kfold.folds : (i + 1) * kfold.folds]) if kfold else None,
             refittable=models[i].stem == "model",
         )
