@@ -33,7 +33,9 @@ def design_words(model: Model, audit: Audit) -> list[str]:
     sentences += dict.fromkeys(term.explanation() for p in recipe.predictors for term in p.terms[1:])
     sentences += [group_words(recipe, grouping) for grouping in recipe.groupings if not grouping.latent]
     sentences += [f"The offset{owner(p)} was {' + '.join(p.offsets)}." for p in recipe.predictors if p.offsets]
-    sides = [f"{count:,} {kind}" for kind, count in audit.censoring.items() if count and kind != "observed"]
+    sides = [
+        f"{count:,} {kind}" for kind, count in audit.censoring.items() if count and not kind.startswith("observed")
+    ]
     texts = {
         "se": "Each observation's standard error was taken as known.",
         "se_sigma": "Each observation's known standard error was added to the residual one, in quadrature.",
@@ -42,7 +44,8 @@ def design_words(model: Model, audit: Audit) -> list[str]:
         "weights": "Each observation's log-likelihood was multiplied by its weight.",
         "cens": f"The likelihood allowed for censoring ({' and '.join(sides) or 'none censored'}).",
     }
-    return [*filter(None, sentences), *(texts[term] for term in model.response.terms if term in texts)]
+    terms = dict.fromkeys(term for response in recipe.responses for term in response.terms)
+    return [*filter(None, sentences), *(texts[term] for term in terms if term in texts)]
 
 
 def joint_words(model: Model) -> list[str]:

@@ -68,7 +68,12 @@ def build_joint(text: str, table: Table, family: Family, link: str | None, prior
     frame = pd.DataFrame({name: typed.column(name) for name in recipe.column_types})[kept]
     for name in frame.select_dtypes("category"):
         frame[name] = frame[name].cat.remove_unused_categories()
-    return Design(recipe, rows, frame, _audit([design.audit for design in designs], len(rows), outside, dropped))
+    return Design(
+        recipe,
+        rows,
+        frame,
+        _audit({str(n): d.audit for n, d in zip(names, designs, strict=True)}, len(rows), outside, dropped),
+    )
 
 
 @contextmanager
@@ -164,11 +169,18 @@ def _with_sources(design: Design, part: Part, designs: dict[Node, Design]) -> De
     return replace(design, rows=replace(design.rows, given=given))
 
 
-def _audit(audits: list[Audit], used: int, outside: int, dropped: dict[str, list[int]]) -> Audit:
+def _audit(audits: dict[str, Audit], used: int, outside: int, dropped: dict[str, list[int]]) -> Audit:
     """Rows in no response's subset count as filtered."""
+    shared, own = ("reference_levels", "contrasts", "scaling"), ("censoring", "response_coding")
     merged = {
-        field: {key: value for audit in audits for key, value in getattr(audit, field).items()}
-        for field in ("reference_levels", "contrasts", "scaling")
+        field: {
+            f"{key} in {name}" if field in own else key: value
+            for name, audit in audits.items()
+            for key, value in getattr(audit, field).items()
+        }
+        for field in shared + own
     }
-    read, filtered = audits[0].rows_read, audits[0].rows_filtered + outside
-    return Audit(rows_read=read, rows_filtered=filtered, rows_used=used, dropped=dropped, **merged)
+    first = next(iter(audits.values()))
+    return structs.replace(
+        first, rows_filtered=first.rows_filtered + outside, rows_used=used, dropped=dropped, **merged
+    )

@@ -165,7 +165,7 @@ def _check_uses(parts: list[Part]) -> None:
         plain = {variable for side in formula.sides.values() for variable in side.population.variables}
         slopes = [variable for terms in formula.groups.values() for term in terms for variable in term.terms.variables]
         within = [*slopes, *formula.offsets, *formula.grouping_factors]
-        within += [call for side in formula.sides.values() for call in side.specials]
+        within += [call for side in formula.sides.values() for call in (*side.specials, *side.special_variables)]
         within += [child for variable in plain if not imputed_factors(variable) for child in variable.children]
         for call in part.uses:
             if call.tags != ("",) or call.children[0].kind != "name":
