@@ -71,7 +71,7 @@ class Case:
 
     def model(self) -> Model:
         family, priors = FAMILIES[self.family], {key: parse_prior(text) for key, text in self.priors.items()}
-        design = build_design(self.formula, from_frame(invented_table().head(self.rows)), family, self.link)
+        design = build_design(self.formula, from_frame(invented_table().head(self.rows)), family, self.link, priors)
         return unweighted(build_model(design.recipe, design.rows, priors))
 
 
@@ -136,6 +136,23 @@ CASES |= {
         priors=JOINT | {"sigma_dose": "lognormal(-1, 0.3)"},
     ),
     "noisy": Case("gaussian", "bf(real ~ mi(x)) + bf(x | mi(error) ~ 1)", priors=JOINT),
+}
+CURVED = {"Intercept": "normal(0, 1)", "b": "normal(0, 2)", "sds": "normal(0, 2)"}
+PROCESS = {"Intercept": "normal(0, 1)", "sdgp": "normal(0, 1)"}
+CASES |= {
+    "smooth": Case("gaussian", "real ~ s(x)"),
+    "smooth_by": Case("poisson", 'count ~ s(x, by = factor(part), bs = "cr", k = 5)', priors=CURVED),
+    "smooth_tensor": Case("gaussian", "real ~ t2(x, error, k = 4)"),
+    "smooth_levels": Case("gaussian", 'real ~ s(x, h, bs = "fs", k = 4)'),
+    "smooth_sigma": Case(
+        "gaussian",
+        "bf(real ~ 1, sigma ~ s(x, k = 5))",
+        priors={"Intercept_sigma": "normal(0, 0.5)", "b_sigma": "normal(0, 1)", "sds_sigma": "normal(0, 1)"},
+    ),
+    "process": Case("gaussian", "real ~ gp(x, k = 15)"),
+    "process_matern": Case("poisson", 'count ~ gp(x, k = 15, cov = "matern32")', priors=PROCESS),
+    "horseshoe": Case("gaussian", "real ~ x + error + h", priors={"b": "horseshoe(3)"}),
+    "r2d2": Case("bernoulli", "yes ~ x + error + h", priors={"b": "R2D2(0.3, 6)", "Intercept": "normal(0, 1)"}),
 }
 BOUNDED = {"Intercept": "uniform(-1, 2)", "b": "exponential(2)", "sigma": "uniform(1, 4)"}
 CASES |= {

@@ -17,6 +17,7 @@ from priorline.design.densities import log_kernel
 from priorline.design.families import FAMILIES
 from priorline.design.matrix import build_design
 from priorline.design.model import Model, build_model
+from priorline.design.parameters import Named
 from priorline.design.tables.dataset import from_frame
 from priorline.engine.diagnostics import convergence, faults
 from priorline.engine.regression import fit_model
@@ -139,7 +140,43 @@ def clusters(rng: np.random.Generator) -> Case:
     return Case(model, {"b_Intercept": margin(mass, 0, means), "sigma": margin(mass, 1, log_sigmas, np.log)})
 
 
-KINDS = {kind.__name__: kind for kind in (within_between, studies, zeros, clusters)}
+def curve_case(model: Model, grids: dict[str, np.ndarray]) -> Case:
+    """y is normal with covariance σ² I + X S² Xᵀ. `grids` are of the logs of the term's own parameters."""
+    term, log_sigmas = model.recipe.terms[1], np.linspace(-5, 2.5, 600)
+    logs = np.stack(np.meshgrid(*grids.values(), indexing="ij"), axis=-1)
+    values, sigma, y = Named.of(list(grids), np.exp(logs)), np.exp(log_sigmas), model.rows.y
+    free = np.full((*logs.shape[:-1], model.rows.x.shape[1] - term.penalised), WIDE)
+    log_mass = np.empty((*logs.shape[:-1], len(sigma)))
+    scales = np.concatenate([free, term.scales(values)], axis=-1)
+    for place in np.ndindex(*logs.shape[:-1]):
+        axes, sizes, _ = np.linalg.svd(model.rows.x * scales[place], full_matrices=False)
+        along, variances = y @ axes, sizes**2 + sigma[:, None] ** 2
+        log_mass[place] = -0.5 * (along**2 / variances + np.log(variances)).sum(axis=1)
+        log_mass[place] -= 0.5 * (y @ y - along @ along) / sigma**2 + (len(y) - len(sizes)) * log_sigmas
+    log_mass += sum(log_prior(model, name, values[name]) + np.log(values[name]) for name in grids)
+    mass = special.softmax(log_mass + log_prior(model, "sigma", sigma) + log_sigmas)
+    pairs = enumerate((grids | {"sigma": log_sigmas}).items())
+    return Case(model, {name: margin(mass, axis, grid, np.log) for axis, (name, grid) in pairs})
+
+
+def ripples(rng: np.random.Generator) -> Case:
+    """Fast ripples on a line are noise to a straight smooth, and signal to a wiggly one."""
+    x = np.sort(rng.random(rng.integers(30, 80)))
+    y = x + np.sin(rng.uniform(22, 40) * x) + rng.normal(0, rng.uniform(0.5, 1.2), len(x))
+    model = model_of("y ~ s(x, k = 20)", {"y": y, "x": x}, Intercept=f"normal(0, {WIDE})", b=f"normal(0, {WIDE})")
+    return curve_case(model, {"sds_s(x)": np.linspace(-10, 9, 600)})
+
+
+def two_lengths(rng: np.random.Generator) -> Case:
+    """A short length scale follows the ripples on a slow wave, and a long one leaves them as noise."""
+    x = np.sort(rng.random(rng.integers(25, 60)))
+    y = rng.uniform(1, 3) * np.sin(4 * x) + 0.5 * np.sin(rng.uniform(20, 35) * x)
+    y += rng.normal(0, rng.uniform(0.15, 0.4), len(x))
+    model = model_of("y ~ gp(x, k = 40)", {"y": y, "x": x}, Intercept=f"normal(0, {WIDE})")
+    return curve_case(model, {"sdgp_gp(x)": np.linspace(-2.5, 5, 90), "lscale_gp(x)": np.linspace(-6, 2, 160)})
+
+
+KINDS = {kind.__name__: kind for kind in (within_between, studies, zeros, clusters, ripples, two_lengths)}
 
 
 def judge(case: Case, seed: int) -> tuple[bool, bool, int]:
@@ -159,7 +196,8 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     args, missed = parser.parse_args(), 0
     print(
-        "| Kind | Tables | With several modes | Right | Diagnostics object | Wrong, and passed |\n|---|--:|--:|--:|--:|--:|"
+        "| Kind | Tables | With several modes | Right | Diagnostics object | Wrong, and passed |"
+        "\n|---|--:|--:|--:|--:|--:|"
     )
     for name in args.kinds:
         counts: Counter[str] = Counter()

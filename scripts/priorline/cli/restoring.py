@@ -100,7 +100,7 @@ def with_stored_defaults(config: Plain, version: Version) -> Plain:
     if "formula" not in own:
         return config
     model = prepared(Plan(convert(config, Config)), version.analysis)
-    now = {parameter.name: parameter.prior.spelt() for parameter in model.parameters()}
+    now = model.spelt_priors()
     priors = own.get("priors", {}) | {name: stored[name] for name in differing_priors(stored, now) if name in stored}
     return (
         config | {"analyses": config["analyses"] | {version.analysis: own | {"priors": priors}}} if priors else config

@@ -77,6 +77,18 @@ class Model:
         """The name of each column's coefficient."""
         return [name for term in self.recipe.terms for name in term.coefficients]
 
+    def stated(self) -> list[Parameter]:
+        """The parameters with their priors as a config states them: shrunken slopes, and not the scales behind them."""
+        shrinkages = self.specification.shrinkages
+        shared = {parameter.name for shrinkage in shrinkages for parameter in shrinkage.shared()}
+        slopes = [Parameter(name, "coefficient", s.prior, s.key) for s in shrinkages for name in s.coefficients]
+        own = [parameter for parameter in self.parameters() if parameter.name not in shared]
+        first = sum(parameter.role in ("intercept", "threshold", "coefficient") for parameter in own)
+        return [*own[:first], *slopes, *own[first:]]
+
+    def spelt_priors(self) -> dict[str, str]:
+        return {parameter.name: parameter.prior.spelt() for parameter in self.stated()}
+
     @cached_property
     def local_scales(self) -> list[Parameter]:
         """One for each shrunken coefficient. They are too many to list among the parameters."""

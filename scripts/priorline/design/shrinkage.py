@@ -19,6 +19,7 @@ from priorline.plan.schema.prior import SHRINKING, Prior
 class Shrinkage(Struct, frozen=True, kw_only=True):
     prior: Prior
     key: str  # Under `priors:`.
+    response: str  # Its key.
     prefix: str  # Of its predictor.
     coefficients: list[str]
     columns: list[int]  # Theirs, in Rows.x.
@@ -38,15 +39,15 @@ class Shrinkage(Struct, frozen=True, kw_only=True):
         if self.prior.distribution == "R2D2":
             mean, precision = given["mean_R2"], given["prec_R2"]
             beta = Prior("beta", (mean * precision, (1 - mean) * precision))
-            return [Parameter(self.name("R2D2_R2"), "term", beta, self.key, 0, 1, starts=(mean,))]
+            return [Parameter(self.name("R2D2_R2"), "term", beta, None, 0, 1, starts=(mean,), response=self.response)]
         scale = given["par_ratio"] / math.sqrt(self.rows) or given["scale_global"]
         overall, slab = (
             Prior("student_t", (given["df_global"], 0, scale)),
             Prior("inv_gamma", (given["df_slab"] / 2,) * 2),
         )
         return [
-            Parameter(self.name("hs_global"), "term", overall, self.key, 0, starts=(scale,)),
-            Parameter(self.name("hs_slab"), "term", slab, self.key, 0, starts=(1,)),
+            Parameter(self.name("hs_global"), "term", overall, None, 0, starts=(scale,), response=self.response),
+            Parameter(self.name("hs_slab"), "term", slab, None, 0, starts=(1,), response=self.response),
         ]
 
     def local(self) -> list[Parameter]:
@@ -68,12 +69,16 @@ class Shrinkage(Struct, frozen=True, kw_only=True):
     def local_names(self) -> list[str]:
         return [f"local_{name}" for name in self.coefficients]
 
-    def scales(self, values: Named) -> Vector:
-        """Each coefficient's prior sd."""
-        local, sigma = values[self.local_names], values[self.sigma] if isinstance(self.sigma, str) else self.sigma
+    def scales(self, values: Named, local: Vector = None) -> Vector:
+        """Each coefficient's prior sd, or what it would be if only its own scale were that in `local`."""
+        every = values[self.local_names]
+        local, sigma = (
+            every if local is None else local,
+            values[self.sigma] if isinstance(self.sigma, str) else self.sigma,
+        )
         if self.prior.distribution == "R2D2":
             share = values[self.name("R2D2_R2")]
-            return np.sqrt(local) * (sigma * np.sqrt(share / (1 - share) / total(local)))
+            return np.sqrt(local) * (sigma * np.sqrt(share / (1 - share) / total(every)))
         slab = self.given["scale_slab"] ** 2 * values[self.name("hs_slab")]
         return 1 / np.sqrt(1 / np.square(local * (sigma * values[self.name("hs_global")])) + 1 / slab)
 
@@ -116,5 +121,12 @@ def shrinkage(own: list[Parameter], response: Response, predictor: Predictor, ro
         sigma = response.named("sigma") if "sigma" in response.unknowns else response.fixed.get("sigma", 1.0)
     names, columns = [p.name for p in own], [p.column or 0 for p in own]
     return Shrinkage(
-        prior=prior, key=key, prefix=predictor.prefix, coefficients=names, columns=columns, sigma=sigma, rows=rows
+        prior=prior,
+        key=key,
+        response=response.key,
+        prefix=predictor.prefix,
+        coefficients=names,
+        columns=columns,
+        sigma=sigma,
+        rows=rows,
     )

@@ -107,7 +107,6 @@ class Unknowns:
 @dataclass(frozen=True)
 class Layout:
     model: Model
-    held: Floats | None = None  # The local scales in the search, which leaves them alone. By default, their starts.
 
     @cached_property
     def prefixes(self) -> list[str]:
@@ -172,7 +171,12 @@ class Layout:
 
     @cached_property
     def usual_local(self) -> Floats:
-        return np.array([p.starts[0] for p in self.model.local_scales], float) if self.held is None else self.held
+        return np.array([parameter.starts[0] for parameter in self.model.local_scales], float)
+
+    @cached_property
+    def shrunk(self) -> np.ndarray:
+        """The places of the local scales' coefficients among the penalised ones."""
+        return np.searchsorted(self.penalised, [parameter.column for parameter in self.model.local_scales])
 
     @cached_property
     def slopes(self) -> list[Parameter]:

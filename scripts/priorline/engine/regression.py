@@ -10,13 +10,13 @@ from priorline.design.model import Model
 from priorline.design.naming import name_values
 from priorline.design.rows import Floats
 from priorline.engine.compiling import compiled
-from priorline.engine.diagnostics import MAX_DIVERGENT_SHARE, MIN_ESS, faults, preload
+from priorline.engine.diagnostics import MAX_DIVERGENT_SHARE, MIN_ESS, convergence, faults, preload
 from priorline.engine.imputation import draw_integrated
 from priorline.engine.layout import Layout
 from priorline.engine.nuts import Settings, run_nuts
 from priorline.engine.reduction import reduce_model
 from priorline.engine.target import Target, find_target
-from priorline.engine.tuning import attributes, full_adaptation, metric_adaptation, short_adaptation
+from priorline.engine.tuning import attributes, full_adaptation, longer_run, metric_adaptation, short_adaptation
 from priorline.plan.digests import code_digest, digest, stan_digest
 from priorline.plan.paths import PROGRAM
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER, Sampler
@@ -48,8 +48,7 @@ def fit_identity(model: Model, sampler: Sampler, seed: int) -> dict[str, Any]:
             else {}
         ),
         "terms": digest([term for term in model.recipe.terms if term.call]),
-        "priors": {parameter.name: parameter.prior.spelt() for parameter in model.parameters()}
-        | {shrinkage.name("b"): shrinkage.prior.spelt() for shrinkage in model.specification.shrinkages},
+        "priors": model.spelt_priors(),
         "stan": stan_digest(PROGRAM),
         "sampler": sampler,
         "seed": seed,
@@ -81,16 +80,22 @@ def fit_model(model: Model, sampler: Sampler, seed: int, threads: int = 1) -> Dr
 
     preload()
     reason = None if target.modes[0].peaked else "the search found no clear mode"
+    settings = full_adaptation(sampler, tape.cost)
     if not reason:
         normal = len(target.maps) == 1 and target.maps[0].nearly_normal
         short = short_adaptation(sampler, tape.cost, target.size, normal)
-        draws = attempt(metric_adaptation(sampler, tape.cost) if model.local_scales else short, None)
+        if model.local_scales:
+            short = metric_adaptation(sampler, wide=not target.maps[0].coefficients.joined)
+        draws = attempt(short, None)
         # A run too short to pass the diagnostics would fail them after any warm-up.
         if draws.statistics["lp"].size < 2 * MIN_ESS or not (found := faults(draws)):
             return draws
         reason = "; ".join(found)
+        if model.penalties:
+            diverged = draws.statistics["diverging"].mean() > MAX_DIVERGENT_SHARE
+            ess = convergence(draws)[["ess_bulk", "ess_tail"]].min(axis=None)
+            settings = longer_run(sampler, short, ess, diverged)
     terminal.info("sampling with full adaptation, since %s", reason)
-    settings = full_adaptation(sampler, tape.cost)
     draws = attempt(settings, reason)
     if sampler.adapt_delta is None and draws.statistics["diverging"].mean() > MAX_DIVERGENT_SHARE:
         draws = attempt(replace(settings, adapt_delta=0.995), reason)

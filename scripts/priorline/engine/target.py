@@ -20,7 +20,7 @@ from priorline.algebra.vectors import Vector, product, total
 from priorline.design.rows import Floats
 from priorline.engine.geometry.climbing import Mode
 from priorline.engine.geometry.laplace import Laplace
-from priorline.engine.geometry.local import with_local_scales
+from priorline.engine.geometry.local import with_sites
 from priorline.engine.geometry.modes import find_modes
 from priorline.engine.geometry.whitening import Image, Whitening, whiten
 from priorline.engine.layout import Layout, Matrix, Unknowns
@@ -114,8 +114,7 @@ class Target:
 
 @np.errstate(all="ignore")
 def find_target(layout: Layout) -> Target:
-    layout = with_local_scales(layout)
-    laplace = Laplace(rounded(layout))
+    laplace = with_sites(Laplace(rounded(layout)))
     modes = find_modes(laplace)
     return Target(layout, modes, [whiten(laplace, mode) for mode in modes])
 
@@ -129,7 +128,7 @@ def rounded(layout: Layout) -> Layout:
     width = {"rounding": ROUNDING * min(1, np.sqrt(unknowns / model.rows.weights.sum()))}
     responses = [structs.replace(r, fixed=r.fixed | width) if r.family.kinked else r for r in model.recipe.responses]
     recipe = structs.replace(model.recipe, responses=responses)
-    return replace(layout, model=replace(model, specification=structs.replace(model.specification, recipe=recipe)))
+    return Layout(replace(model, specification=structs.replace(model.specification, recipe=recipe)))
 
 
 def quick_product(matrix: Matrix, vector: Vector) -> Vector:

@@ -1,9 +1,12 @@
 """Choose NUTS's settings from the size and shape of a model. What the user sets always wins."""
 
+import math
 from typing import Any
 
 from priorline.engine.nuts import Settings
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER, Sampler
+
+WANTED_ESS, MOST_THIN = 1000, 16
 
 
 def short_adaptation(sampler: Sampler, cost: float, size: int, nearly_normal: bool) -> Settings:
@@ -17,9 +20,15 @@ def short_adaptation(sampler: Sampler, cost: float, size: int, nearly_normal: bo
     return with_user(sampler, metric="unit_e", warmup=75, adapt_delta=0.7, max_treedepth=depth, thin=thin)
 
 
-def metric_adaptation(sampler: Sampler, cost: float) -> Settings:
-    """For local scales, whose spreads the search does not find."""
-    return with_user(sampler, warmup=300, adapt_delta=0.9, thin=2 if cost < 15 else 1)
+def metric_adaptation(sampler: Sampler, wide: bool) -> Settings:
+    """For local scales, whose spreads the search finds only roughly. With many, the global one moves slowly."""
+    return with_user(sampler, warmup=300, adapt_delta=0.9, thin=2 if wide else 1)
+
+
+def longer_run(sampler: Sampler, first: Settings, ess: float, diverged: bool) -> Settings:
+    """For penalised coefficients. Their map is nearly right, so what helps is more iterations and not more warm-up."""
+    thin = min(math.ceil(first.thin * WANTED_ESS / max(ess, 1)), MOST_THIN)
+    return with_user(sampler, warmup=300, adapt_delta=0.97 if diverged else first.adapt_delta, thin=thin)
 
 
 def full_adaptation(sampler: Sampler, cost: float) -> Settings:

@@ -104,7 +104,7 @@ def arrange(model: Model) -> tuple[list[Box], list[list[Point]]]:
         y = next((b.y for b in sources if abs(b.y - target.y) < GAP), target.y)
         arrows.extend([(b.right, b.y), (x, b.y), (x, y), (target.left, y)] for b in sources)
 
-    population = [p for p in model.parameters() if p.role not in ("threshold", "auxiliary", "sd", "cor")]
+    population = [p for p in model.stated() if p.role not in ("threshold", "auxiliary", "sd", "cor")]
     terms = [row(*texts, bottom() + GAP) for texts in described(population)]
     sds, correlations = iter(model.parameters("sd")), iter(model.parameters("cor"))
     for grouping in model.recipe.groupings:

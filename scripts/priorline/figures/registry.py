@@ -21,6 +21,7 @@ from priorline.figures import (
     misfit,
     needs,
     predictive,
+    smooths,
     trace,
 )
 from priorline.figures.results import Results
@@ -161,6 +162,25 @@ FIGURES = {
         "The other parameters",
         "Each part of the response, or further parameter with a formula, in its own units, as one predictor varies.",
         needs.PARAMETER_CURVES,
+    ),
+    "smooths": Figure(
+        smooths.smooths,
+        "Smooth terms",
+        "What each curve adds to its linear predictor, around its mean. "
+        "The more effective degrees of freedom (edf), the more it bends.",
+        needs.of_formula("s() or gp() of one variable", lambda results: bool(smooths.with_axes(results, 1))),
+    ),
+    "surfaces": Figure(
+        smooths.surfaces,
+        "Smooth surfaces",
+        "What each smooth of two variables adds to its linear predictor.",
+        needs.of_formula("s(), t2() or gp() of two variables", lambda results: bool(smooths.with_axes(results, 2))),
+    ),
+    "shrinkage": Figure(
+        smooths.shrinkage,
+        "Shrunken coefficients",
+        "The prior pulls weak slopes towards zero, and leaves those that the data insist on.",
+        needs.of_formula("a horseshoe() or R2D2() prior", lambda results: bool(results.model.specification.shrinkages)),
     ),
     "variance_shares": Figure(
         of_effects(effects.variance_shares),

@@ -28,7 +28,7 @@ def separated_columns(model: Model) -> list[str]:
     if stepped := model.family.stepwise or model.family.support is Support.NOMINAL:
         names = by_categories(model)
     for predictor in (p for p in model.recipe.predictors if not (stepped and p.is_mean)):
-        free = [term.start + i for term in predictor.terms for i in range(len(term.columns) - term.penalised)]
+        free = np.setdiff1d(np.r_[predictor.places], model.penalised).tolist()
         at_risk = model.family.discrete or rows.censoring.any()
         if not (free and (at_risk if predictor.is_mean else predictor.link.name in PROBABILITY_LINKS)):
             continue

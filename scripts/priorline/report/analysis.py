@@ -24,9 +24,12 @@ from priorline.report.variables import variables
 PLACES = {
     "data": ("data", "totals"),
     "model": ("model", "priors", "prior_predictive", "prior_ranges"),
-    "estimates": ("intervals", "posteriors", "classical"),
+    "estimates": ("intervals", "shrinkage", "posteriors", "classical"),
     "groups": ("group_effects", "imputed"),
-    "effects": ("ratios", "marginal_effects", "curves", "parameter_curves", "variance_shares", "lines"),
+    "effects": (
+        *("ratios", "marginal_effects", "curves", "parameter_curves"),
+        *("smooths", "surfaces", "variance_shares", "lines"),
+    ),
     "sampler": ("trace",),
     "fit": ("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
     "priors": ("prior_sensitivity",),

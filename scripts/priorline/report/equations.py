@@ -192,7 +192,7 @@ def centring(model: Model) -> list[Equation]:
 def shared_priors(model: Model) -> list[SharedPrior]:
     """Every parameter that has a prior is in exactly one of these."""
     names: dict[tuple[str, str, str | None, str], list[str]] = {}
-    for parameter in model.parameters():
+    for parameter in model.stated():
         traits = (str(parameter.prior), restriction(parameter), parameter.key, parameter.role)
         names.setdefault(traits, []).append(parameter.name)
     return [SharedPrior(members, prior, limits, key) for (prior, limits, key, _), members in names.items()]

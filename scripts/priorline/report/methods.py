@@ -100,7 +100,7 @@ def group_words(recipe: Recipe, grouping: Grouping) -> str:
 def prior_words(model: Model) -> str:
     """One clause for each prior, in which every parameter is accounted for."""
     roles: dict[str, list[Parameter]] = {}
-    for parameter in model.parameters():
+    for parameter in model.stated():
         roles.setdefault(parameter.role, []).append(parameter)
     return "; ".join(clause for members in roles.values() for clause in role_clauses(members))
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from priorline.design.coding import MOST_CELLS
 from priorline.design.language.evaluation import BUILT_IN, Evaluator
+from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node
 from priorline.design.language.terms import MOST_COLUMNS
 from priorline.design.language.values import Misuse, Value, literal
@@ -72,6 +73,15 @@ class Call:
             yield
         except Misuse as error:
             raise UserError(f"in {self.node}: {error}") from None
+
+    def with_settings(self, **changed: object) -> Node:
+        """None takes a setting out."""
+        settings = {**self.settings, **changed}
+        arguments = [
+            *map(str, self.inputs),
+            *(f"{tag} = {value}" for tag, value in settings.items() if value is not None),
+        ]
+        return parse(f"{self.node.head}({', '.join(arguments)})")
 
     def setting(self, name: str, default: float | str | bool | None = None) -> Value:
         return constant(self.settings[name], name) if name in self.settings else literal(default)

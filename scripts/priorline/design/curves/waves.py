@@ -86,7 +86,7 @@ def graded_waves(most: int, highest: float, reach: Floats, span: float) -> Waves
     wave m lies where (2/π) ∫ L dω = m, so the covariance is still a trapezoid rule for its Fourier integral.
     """
     numbers, lowest = grid(most, len(reach)), LOWEST / span
-    steps = np.linspace(0, np.arcsinh(2 * highest / lowest), 4000)
+    steps = np.linspace(0, np.arcsinh(most * np.pi / reach.min() / lowest), 4000)
     counts = 2 / np.pi * (reach[:, None] * lowest * np.sinh(steps) + MARGIN * steps)
     frequencies = lowest * np.sinh([np.interp(m, own, steps) for m, own in zip(numbers.T, counts, strict=True)]).T
     speeds = np.linalg.norm(frequencies, axis=1)

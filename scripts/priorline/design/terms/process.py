@@ -5,6 +5,7 @@ import numpy as np
 from priorline.algebra.vectors import Vector
 from priorline.design.curves import waves
 from priorline.design.curves.calls import By, Call, check_size, choice, points_of
+from priorline.design.curves.curve import Curve
 from priorline.design.curves.waves import KERNELS, Waves
 from priorline.design.defaults import Setting, spread_starts, weak
 from priorline.design.family import POSITIVE
@@ -12,17 +13,18 @@ from priorline.design.language.syntax import Node
 from priorline.design.language.values import Misuse
 from priorline.design.parameters import Named, Slot
 from priorline.design.rows import Floats
-from priorline.design.term import Term, prefixed
+from priorline.design.term import Term
 from priorline.design.variables import Variables, cite
 from priorline.errors import UserError
 from priorline.plan.schema.prior import Prior
 
 MOST_K = {1: 1000, 2: 44}  # By the number of variables.
 USUAL_WAVES = {1: 80, 2: 300}  # Without k.
+STRAINED = 0.05  # The fastest waves matter if the data decide this share of them.
 SPARE = 0.1  # Without k, the basis holds so far past the data on each side, as a share of their range.
 
 
-class Process(Term, frozen=True, kw_only=True):
+class Process(Curve, frozen=True, kw_only=True):
     """Lengths are in `unit`s from the `centre`."""
 
     CALLS = ("gp", "brms::gp")
@@ -34,11 +36,6 @@ class Process(Term, frozen=True, kw_only=True):
     ranges: list[tuple[float, float]]  # Of each variable in the fit,
     reach: list[tuple[float, float]]  # and where the basis still holds.
     spacings: list[tuple[float, float]]  # For each length scale, the shortest and longest that the data can show.
-    by: By
-
-    @classmethod
-    def variables(cls, call: Node) -> list[Node]:
-        return Call.of(call).variables
 
     @classmethod
     def learn(cls, call: Node, variables: Variables) -> list[Term]:
@@ -70,18 +67,21 @@ class Process(Term, frozen=True, kw_only=True):
 
     @property
     def sd(self) -> str:
-        return f"sdgp_{prefixed(self.prefix, self.label)}"
+        return f"sdgp_{self.name}"
 
     @property
     def lengths(self) -> list[str]:
         """The name of each variable's length scale."""
-        stem = f"lscale_{prefixed(self.prefix, self.label)}"
+        stem = f"lscale_{self.name}"
         return [f"{stem}[{i + 1}]" if self.spacings[1:] else stem for i in range(len(self.centre))]
+
+    @property
+    def hyperparameters(self) -> list[str]:
+        return [self.sd, *dict.fromkeys(self.lengths)]
 
     def slots(self, setting: Setting) -> list[Slot]:
         def keys(name: str, kind: str) -> tuple[str, ...]:
-            whole = f"{kind}_{prefixed(self.prefix, self.label)}"
-            return name, whole, whole.removesuffix(self.by.suffix), *setting.keys("", kind)[1:]
+            return self.keys(name, kind) + setting.keys("", kind)[1:]
 
         unit = setting.scale / self.by.size
         return [Slot(self.sd, "term", keys(self.sd, "sdgp"), weak(0, unit), POSITIVE, starts=spread_starts(unit))] + [
@@ -99,6 +99,29 @@ class Process(Term, frozen=True, kw_only=True):
     def scales(self, values: Named) -> Vector:
         root = KERNELS[self.kernel].spectral_root(values[self.lengths], np.array(self.waves.frequencies))
         return values[self.sd] * root
+
+    def shortfall(self, values: Named, informed: Floats) -> tuple[str, Node | None] | None:
+        """The rules are like those of Riutort-Mayol et al. (2023), and count only where the data can tell."""
+        kernel, frequencies, call = KERNELS[self.kernel], np.array(self.waves.frequencies), self.parsed
+        short, usual, long = np.quantile(values[self.lengths], [0.25, 0.5, 0.9], axis=0)
+        edges, fastest = np.abs(self.ranges).max(axis=1), np.argsort(-np.linalg.norm(frequencies * usual, axis=1))
+        if (frequencies.max(axis=0) * usual < kernel.highest).any() and informed[
+            fastest[: 1 + len(fastest) // 4]
+        ].mean() > STRAINED:
+            reason = f"its waves are too slow for a length scale of {usual.min():.2g}"
+        elif (np.max(self.waves.boxes, axis=0) < edges + kernel.clearance * usual).any() and informed.sum() > 2:
+            reason = f"its box is too narrow for a length scale of {usual.max():.2g}"
+        else:
+            return None
+        span, count = max(self.spacings, key=max)[1], len(edges)
+        graded = waves.graded_waves(USUAL_WAVES[count], np.inf, edges * (1 + 2 * SPARE), span)
+        if "k" in call.settings and (np.max(graded.frequencies, axis=0) * usual > kernel.highest).all():
+            return reason, call.with_settings(k=None, c=None)
+        box = (edges + np.maximum(2 * kernel.clearance * long, 2 * SPARE * edges)).max()
+        k = min(int(np.ceil(2 * box / np.pi * kernel.highest / short.min())), MOST_K[count])
+        c = np.ceil(100 * box / max(1, np.ptp(self.ranges))) / 100
+        gains = k * np.pi / 2 / box > 1.1 * frequencies.max() or "box" in reason
+        return reason, call.with_settings(k=k, c=f"{c:g}") if gains else None
 
     def explanation(self) -> str:
         return (

@@ -1,5 +1,6 @@
 """s() and t2(): penalised splines, as mgcv builds them and brms fits them."""
 
+from collections.abc import Iterator
 from math import prod
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from priorline.algebra.vectors import Vector
 from priorline.design.curves import penalties, splines
 from priorline.design.curves.calls import By, Call, check_size, choice, constant, points_of
+from priorline.design.curves.curve import Curve
 from priorline.design.curves.penalties import Split, row_products
 from priorline.design.curves.splines import Cubic, Margin, ThinPlate
 from priorline.design.defaults import Setting, spread_starts, weak
@@ -23,7 +25,7 @@ MOST_K = {1: 200, 2: 500}  # By the number of variables.
 NAMES = {"tp": "thin plate", "cr": "cubic", "cc": "cyclic cubic"}
 
 
-class Smooth(Term, frozen=True, kw_only=True):
+class Smooth(Curve, frozen=True, kw_only=True):
     """Its columns are (the products of its margins' columns) @ transform, for each level of its factors, times `by`."""
 
     CALLS = ("s", "t2", "mgcv::s", "mgcv::t2")
@@ -31,13 +33,8 @@ class Smooth(Term, frozen=True, kw_only=True):
     margins: list[Cubic | ThinPlate]  # Without any, the numbers among its variables are multiplied.
     transform: list[list[float]]
     factors: dict[str, list[str]]
-    by: By
     blocks: list[int]  # How many penalised columns share each sd.
     k: list[int]  # Of each margin.
-
-    @classmethod
-    def variables(cls, call: Node) -> list[Node]:
-        return Call.of(call).variables
 
     @classmethod
     def learn(cls, call: Node, variables: Variables) -> list[Term]:
@@ -68,8 +65,8 @@ class Smooth(Term, frozen=True, kw_only=True):
         return [("bs_" if i < free else "s_") + prefixed(self.prefix, name) for i, name in enumerate(self.columns)]
 
     @property
-    def sds(self) -> list[str]:
-        stem = f"sds_{prefixed(self.prefix, self.label)}"
+    def hyperparameters(self) -> list[str]:
+        stem = f"sds_{self.name}"
         return [f"{stem}[{i + 1}]" for i in range(len(self.blocks))] if self.blocks[1:] else [stem]
 
     def slots(self, setting: Setting) -> list[Slot]:
@@ -81,22 +78,54 @@ class Smooth(Term, frozen=True, kw_only=True):
             Slot(name, "coefficient", setting.keys(name, "b"), weak(0, unit), column=column)
             for column, (name, unit) in enumerate(zip(self.coefficients[:free], units, strict=False), self.start)
         ]
-        whole = "sds_" + prefixed(self.prefix, self.label)
-        wider = (whole, whole.removesuffix(self.by.suffix), *setting.keys("", "sds")[1:])
+        wider = setting.keys("", "sds")[1:]
         return slopes + [
-            Slot(name, "term", (name, *wider), weak(0, unit), POSITIVE, starts=spread_starts(unit))
-            for name, unit in zip(self.sds, units[free:], strict=True)
+            Slot(name, "term", self.keys(name, "sds") + wider, weak(0, unit), POSITIVE, starts=spread_starts(unit))
+            for name, unit in zip(self.hyperparameters, units[free:], strict=True)
         ]
 
     def scales(self, values: Named) -> Vector:
-        return values[[name for name, count in zip(self.sds, self.blocks, strict=True) for _ in range(count)]]
+        return values[
+            [name for name, count in zip(self.hyperparameters, self.blocks, strict=True) for _ in range(count)]
+        ]
+
+    @property
+    def axes(self) -> list[Node]:
+        return [node for node in self.parsed.inputs if self.margins and node.text not in self.factors]
+
+    def finer(self, variables: Variables) -> Iterator[Node]:
+        """With twice and four times the columns, as far as the distinct values allow."""
+        if not self.margins:
+            return
+        points, knots, before = points_of(self.axes, variables), self.parsed.settings.get("knots"), self.k
+        groups = np.hsplit(points, len(self.margins))
+        most = [min(len(np.unique(own, axis=0)), MOST_K[own.shape[1]]) for own in groups]
+        for factor in (2, 4):
+            k = [
+                max(old, min(limit, round(old * factor ** (1 / len(groups)))))
+                for old, limit in zip(self.k, most, strict=True)
+            ]
+            if k != before:
+                sizes = f"c({', '.join(map(str, k))})" if k[1:] else k[0]
+                yield self.parsed.with_settings(k=sizes, knots=self.periods() if knots else None)
+            before = k
+
+    def periods(self) -> str | None:
+        """The ends of each cyclic margin's knots, which a larger basis must keep."""
+        pairs = zip(self.axes, self.margins, strict=False)
+        ends = [
+            f"{node} = c({m.knots[0]!r}, {m.knots[-1]!r})" for node, m in pairs if isinstance(m, Cubic) and m.cyclic
+        ]
+        return (
+            f"list({', '.join(ends)})" if ends and self.margins[1:] else ends[0].rpartition(" = ")[2] if ends else None
+        )
 
     def explanation(self) -> str:
         kinds = [NAMES["tp" if isinstance(m, ThinPlate) else "cc" if m.cyclic else "cr"] for m in self.margins]
         what = f"a {' by '.join(kinds)} spline" if kinds else "an effect"
         return (
             f"{self.label} is {what}{' for each level' * bool(self.factors)}, with {len(self.columns)} coefficients. "
-            f"The {self.penalised} penalised ones are normal around zero, with sd {' or '.join(self.sds)}."
+            f"The {self.penalised} penalised ones are normal around zero, with sd {' or '.join(self.hyperparameters)}."
         )
 
 

@@ -125,7 +125,7 @@ def rotated_factor(mode: Mode) -> Floats:
 
 def remaining_drift(layout: Layout, mode: Mode, hypers: HyperMap, plain: CoefficientMap) -> Floats:
     """Compares the map's centre with the true one, on both sides of the mode."""
-    if not plain.drift.size:
+    if not plain.drift.size or (plain.joined and len(layout.local)):  # The search does not see local scales.
         return plain.drift
 
     def mapped(at: Integral, z: Floats) -> Floats:

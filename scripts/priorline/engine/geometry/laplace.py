@@ -12,6 +12,7 @@ from priorline.design.rows import Floats
 from priorline.design.triangular import triangular_factor
 from priorline.engine.geometry.curvature import Weights, cross_product, level_products, row_derivatives
 from priorline.engine.geometry.elimination import Stage, back_substitute, by_level, eliminate, reduce_scores
+from priorline.engine.geometry.sites import Sites
 from priorline.engine.layout import Layout, Matrix, Piece, by_places
 from priorline.engine.reduction import is_normal
 from priorline.engine.scalars import Scalars
@@ -73,6 +74,7 @@ class Laplace:
     """The parts of a model that stay the same through the search."""
 
     layout: Layout
+    sites: Sites | None = None
 
     @cached_property
     def basis(self) -> tuple[list[Piece], Floats]:
@@ -161,7 +163,10 @@ class Laplace:
 
     def roots(self, values: Named) -> list[Floats]:
         """For each block, levels × terms × terms, where one level may stand for all."""
-        return [as_matrix({at: e[:, None] for at, e in block.root(values).items()}) for block in self.layout.blocks]
+        roots = [as_matrix({at: e[:, None] for at, e in block.root(values).items()}) for block in self.layout.blocks]
+        if self.sites:
+            roots[0][self.layout.shrunk, 0, 0] = self.sites.sds
+        return roots
 
     def related(self, priors: list[Floats], values: Named) -> tuple[list[Matrix], float]:
         """The prior precisions, whole for blocks whose levels are related, and what that adds to log determinants."""
@@ -201,6 +206,7 @@ class Laplace:
         except np.linalg.LinAlgError:
             return None
         value += self.layout.further_prior(hypers, point.coefficients)[0]
+        value += self.sites.correction(values) if self.sites else 0
         return Integral(hypers, value, around) if np.isfinite(value) else None
 
 

@@ -87,7 +87,12 @@ def whiten(laplace: Laplace, mode: Mode) -> Whitening:
     ]
     plain = not (layout.blocks or (np.abs(hypers.skew) > 0.25).any() or coefficients.tails.sides.any())
     return Whitening(
-        layout, hypers, local_map(layout), coefficients, effects, plain and quadratic(laplace, mode.integral)
+        layout,
+        hypers,
+        local_map(laplace, mode.integral),
+        coefficients,
+        effects,
+        plain and quadratic(laplace, mode.integral),
     )
 
 

@@ -13,7 +13,7 @@ RANKS = 100  # A true value has this many places among the thinned draws.
 def parameter_draws(fit: Fit) -> dict[str, Floats]:
     """Every parameter, but of the group effects only those of each grouping's smallest and largest level.
 
-    Of a response's imputed values, likewise only the first and the last.
+    Of a response's imputed values, and of basis coefficients and local scales, likewise only the first and the last.
     """
     model = fit.model
     names = {name: variable.names for name, variable in fit.draws.variables.items()}
@@ -22,7 +22,8 @@ def parameter_draws(fit: Fit) -> dict[str, Floats]:
         for variable in {effects_variable(grouping, prefix) for prefix in grouping.prefixes}:
             by_level = np.reshape(names[variable], (len(by_size), -1))
             names[variable] = by_level[np.unique(by_size[[0, -1]])].ravel().tolist()
-    for variable in {imputed_variable(response.name) for response in model.recipe.responses} & set(names):
+    imputed = {imputed_variable(response.name) for response in model.recipe.responses}
+    for variable in (imputed | {name for name, own in fit.draws.variables.items() if not own.listed}) & set(names):
         names[variable] = [names[variable][0], names[variable][-1]]
     draws = {name: fit[name] for listed in names.values() for name in listed}
     # Far from the predictors' means, the slopes' uncertainty would hide a fault in the intercept.

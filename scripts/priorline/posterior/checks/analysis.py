@@ -9,12 +9,13 @@ from priorline.design.model import Model
 from priorline.design.rows import Floats
 from priorline.design.tables.dataset import Table
 from priorline.posterior.checks.assess import assess
+from priorline.posterior.checks.bases import basis_checks
 from priorline.posterior.checks.check import NO_EDIT, Check
 from priorline.posterior.checks.columns import read_columns
 from priorline.posterior.checks.gaps import imputation_advice
 from priorline.posterior.checks.patterns import is_curve
 from priorline.posterior.checks.programs import assess_program
-from priorline.posterior.checks.responses import assess_joint
+from priorline.posterior.checks.responses import assess_joint, in_context
 from priorline.posterior.checks.rows import check_dropped
 from priorline.posterior.checks.sampling import advise_centring, sampling_checks
 from priorline.posterior.fit import Fit
@@ -29,6 +30,11 @@ def check_analysis(
     about_sampler = advise_centring(sampling_checks(fit.draws, summary, analysis), varying_slopes(model), analysis)
     assessing = assess_joint if model.recipe.parts else assess
     about_model, frames = assessing(fit, loo, seed, analysis, read_columns(table, model.rows.number))
+    about_model = [
+        in_context(check, model.recipe, view.model.response.name, analysis) if model.recipe.parts else check
+        for view in fit.views()
+        for check in basis_checks(view, table, seed, analysis)
+    ] + about_model
     dropped = check_dropped(audit, analysis, response=outcome_columns(model))
     if dropped.status != "pass":
         dropped = replace(dropped, advice=imputation_advice(model, table, audit, analysis) or dropped.advice)

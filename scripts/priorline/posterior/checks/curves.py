@@ -6,11 +6,13 @@ from scipy import special
 from priorline.design.language.syntax import quote_name
 from priorline.design.model import Model
 from priorline.design.rows import Floats
+from priorline.design.terms.linear import Part
 from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check
 from priorline.posterior.checks.columns import FEWEST_GROUPS, Column
 from priorline.posterior.checks.edits import mean_edit
 
 MORE_BENDS, MOST_BENDS = 3, 12  # Degrees of freedom: beyond the formula's, and in all.
+USUAL_K = 10
 CORRELATION = 0.15  # The weakest pattern that is worth a warning.
 
 
@@ -33,11 +35,22 @@ def check_bends(residual: Floats, basis: Floats, columns: list[Column], model: M
     name = quote_name(column.name)
     brief = f"the effect of {name} has bends that the model misses"
     message = f"T{brief[1:]}: the residuals correlate {correlation:.2f} with a curve in it."
-    advice = f"{mean_edit(model, [f'ns({name}, {degree})'], [term.label for term in own], analysis)}."
-    # Beside a spline, an interaction with the plain column would repeat its slope.
-    if degree > MOST_BENDS or sum(column.name in term.reads for term in terms) > len(own):
+    advice = f"{(edit := smooth_edit(model, name, own, column.levels, analysis, 2 * degree))}."
+    if not edit:
         advice = f"{NO_EDIT} Trust the fit only on average over {name}, or fit a narrower range of it."
     return Check("curvature", "warn", "correlation of the residuals with a curve", correlation, message, advice, brief)
+
+
+def smooth_edit(model: Model, name: str, own: list[Part], values: int, analysis: str, k: int = USUAL_K) -> str:
+    """Advice to put s() in the place of a number's terms. Empty where that would be refused, or change the rest."""
+    linear, reads = model.response.mean.linear, {column for part in own for column in part.reads}
+    # An interaction with the plain column would repeat the smooth's slope, and a smooth needs an intercept.
+    others = [part.reads for part in linear.parts if part not in own] + [t.reads for t in model.response.mean.terms[1:]]
+    level = linear.intercept or any(part.label in model.recipe.levels for part in linear.parts)
+    if values < FEWEST_GROUPS or not level or any(reads.intersection(columns) for columns in others):
+        return ""
+    k = min(max(k, USUAL_K), values)
+    return mean_edit(model, [f"s({name}{f', k = {k}' * (k != USUAL_K)})"], [part.label for part in own], analysis)
 
 
 def score_test(residual: Floats, curves: Floats, basis: Floats) -> tuple[float, float]:

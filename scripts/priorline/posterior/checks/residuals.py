@@ -6,7 +6,7 @@ from scipy import linalg
 from priorline.design.rows import Floats
 from priorline.posterior.checks.check import NO_EDIT, Check
 from priorline.posterior.checks.columns import Column
-from priorline.posterior.checks.curves import check_bends
+from priorline.posterior.checks.curves import check_bends, smooth_edit
 from priorline.posterior.checks.edits import argument_edit, free_argument, mean_edit, remedy
 from priorline.posterior.checks.patterns import (
     FEWEST_ROWS,
@@ -56,7 +56,13 @@ def curvature(replicates: Replicates, basis: Floats, analysis: str) -> Check | N
     brief = f"the effect of {name} is curved"
     message = f"T{brief[1:]}, and the model misses it: the residuals correlate {correlation:.2f} with its square."
     square = f"I({name[1:] if name.startswith('I(') else name}^2)"
-    advice = f"{mean_edit(replicates.model, [square], [], analysis)}. Or replace the term with `ns({name}, 3)`."
+    part, values = next(part for part in linear.parts if part.label == name), np.unique(x[:, names.index(name)])
+    edit = smooth_edit(replicates.model, name, [part], len(values), analysis)
+    advice = (
+        f"{edit}. Or add `{square}`, for a parabola."
+        if edit
+        else f"{mean_edit(replicates.model, [square], [], analysis)}."
+    )
     return Check("curvature", "warn", *number, message, advice, brief)
 
 

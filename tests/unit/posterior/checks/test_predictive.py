@@ -124,7 +124,7 @@ def test_censored_values_are_drawn_beyond_their_limits(side):
 @pytest.mark.parametrize(
     ("y", "name", "words"),
     [
-        (X + 0.5 * X**2 + NOISE, "curvature", "`+ I(x^2)`"),
+        (X + 0.5 * X**2 + NOISE, "curvature", "Replace `x` with `s(x)`"),
         (20 + X + NOISE * np.exp(0.4 * X), "spread", "`family: lognormal`"),
         (20 + X + rng().exponential(1, 300), "loo_pit", "`family: lognormal`"),
         (
@@ -160,7 +160,7 @@ def test_a_square_does_not_hide_a_curve_with_more_bends():
         checks, _ = assess(fit, cross_validate(fit), 1, "study", [column_of("x", X)])
         return next((check.advice for check in checks if check.name == "curvature"), "")
 
-    assert "Replace `x` and `I(x^2)` with `ns(x, 5)`" in curvature("x + I(x^2)")
+    assert "Replace `x` and `I(x^2)` with `s(x)`" in curvature("x + I(x^2)")
     assert not curvature("ns(x, 8)")
 
 
