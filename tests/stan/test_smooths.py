@@ -26,7 +26,7 @@ def basis_check(formula, frame=FRAME):
 def test_a_process_has_the_posterior_of_the_exact_one(most_joined, monkeypatch):
     monkeypatch.setattr(coefficients, "MOST_JOINED", most_joined)
     priors = {"sdgp": "normal(1, 0.001)", "lscale": "normal(0.1, 0.0001)"}
-    fit = make_fit(make_model("y | se(s) ~ 0 + gp(x)", FRAME, priors=priors), chains=2, draws=400)
+    fit = make_fit(make_model("y | se(s) ~ 0 + gp(x)", FRAME, priors=priors), chains=1, draws=700)
     prior = np.exp(-0.5 * ((X[:, None] - X) / np.ptp(X) / 0.1) ** 2)
     hat = np.linalg.solve(prior + 0.09 * np.eye(150), prior)
     curves = fit.linear_predictor(fit.model.rows)

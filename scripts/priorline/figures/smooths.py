@@ -111,7 +111,7 @@ def smooths(results: Results) -> p9.ggplot:
         Panel(own.title(grid.characters), linear_ticks(*own.grid[[0, -1], 0], 3 + int(grid.inches))) for own in shown
     ]
     lines = stack(pd.concat(map(own.ends, own.examples)).assign(alone=len(own.examples) == 1) for own in shown)
-    points = stack(own.partial_residuals() for own in shown).dropna()
+    points = stack(own.partial_residuals() for own in shown).replace([-np.inf, np.inf], np.nan).dropna()
     # A rare event has an enormous residual, which would flatten its curve.
     low, high = (points.groupby("panel").y.transform("quantile", share) for share in (0.05, 0.95))
     near = points.y.between(2 * low - high, 2 * high - low)

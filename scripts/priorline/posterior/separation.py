@@ -47,7 +47,7 @@ def by_categories(model: Model) -> list[str]:
     """Where a category or a threshold may have a linear predictor of its own."""
     rows, means = model.rows[model.rows.weights > 0], [p for p in model.recipe.predictors if p.is_mean]
     count, y = means[0].linear.thresholds, rows.y
-    free = [t.start + i for p in means for t in p.terms for i in range(len(t.columns) - t.penalised)][bool(count) :]
+    free = np.setdiff1d([np.r_[tuple(p.places for p in means)]], model.penalised).tolist()[bool(count) :]
     own = [rows.x[:, free] * ((p.places.start <= np.array(free)) & (np.array(free) < p.places.stop)) for p in means]
     names = [*means[0].linear.intercepts[:count], *(model.coefficients[column] for column in free)]
     if count:  # A row gains from each step that it passed, and loses from the one at which it stopped.

@@ -17,7 +17,7 @@ from priorline.design.variables import Variables, evaluate_variables
 from priorline.posterior.fit import Fit
 
 DEGREE = 4
-DRAWS = 100
+DRAWS = 200
 SIMULATIONS = 30
 
 
@@ -74,14 +74,19 @@ class Scores:
         down, here, up = self.model.likelihood(moved, self.values, rows).pointwise()
         return (up - down) / (2 * self.step), (2 * here - up - down) / self.step**2
 
-    def slopes(self) -> Floats:
-        return np.nan_to_num(self.differences(self.rows)[0], posinf=0, neginf=0)
-
     @np.errstate(all="ignore")
-    def working_residuals(self, rng: np.random.Generator) -> Floats:
-        """The slope over the expected curvature: how far each row would move its predictor."""
+    def simulated(self, rng: np.random.Generator) -> Floats:
+        """2 × simulations × rows: the same for responses that the fit would give."""
         whole = replace(self.rows, censoring=0 * self.rows.censoring)
         at = self.model.likelihood(self.etas, self.values, whole)
-        simulated = (replace(whole, y=at.simulate(rng)[0].astype(float)) for _ in range(SIMULATIONS))
-        information = np.mean([self.differences(rows)[1] for rows in simulated], axis=0)
-        return self.slopes() / np.where(information > 0, information, np.nan)
+        replicates = (replace(whole, y=at.simulate(rng)[0].astype(float)) for _ in range(SIMULATIONS))
+        return np.stack([self.differences(rows) for rows in replicates], axis=1)
+
+    def ranks(self, rng: np.random.Generator) -> Floats:
+        """Of each slope among the simulated ones, from −1 to 1. The slopes themselves have heavy tails."""
+        return np.nan_to_num(np.sign(self.differences(self.rows)[0] - self.simulated(rng)[0])).mean(axis=0)
+
+    def working_residuals(self, rng: np.random.Generator) -> Floats:
+        """The slope over the expected curvature: how far each row would move its predictor."""
+        information = self.simulated(rng)[1].mean(axis=0)
+        return self.differences(self.rows)[0] / np.where(information > 0, information, np.nan)

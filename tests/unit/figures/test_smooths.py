@@ -14,7 +14,7 @@ def test_a_curve_is_the_term_around_its_mean_and_the_points_add_the_residuals(an
     assert plot.data["median"].iloc[-1] == pytest.approx(np.median(centred[:, table.hours.argmax()]))
     assert plot.data.x.iloc[-1] == pytest.approx(np.log(table.hours.max()))
     points = plot.layers[1].geom.data
-    assert np.corrcoef(points.y, table.y[points.index])[0, 1] > 0.97
+    assert points.y.to_numpy() == pytest.approx(table.y[points.index].to_numpy() - curves.mean())
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ class EffectMap:
     exact: bool  # z is exactly standard normal, and independent of all else, so Stan need not sample it.
     # For penalised coefficients, the prior's share of the precision along each direction. Their sds range widely, so
     # the stretches follow that share, and are 1 where the prior is all.
-    prior_shares: Floats | None = None
+    prior_shares: Floats | None
 
     def shifted_score(self, coarser: list[Vector]) -> Vector:
         return self.score - sum(product(c, x) for c, x in zip(self.couplings, coarser, strict=True) if c.shape[1])

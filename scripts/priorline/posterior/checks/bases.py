@@ -21,7 +21,7 @@ from priorline.posterior.smooths import Scores, curves_of, degrees_of_freedom, i
 def basis_checks(fit: Fit, table: Table, seed: int, analysis: str) -> list[Check]:
     if not (curves := curves_of(fit.model)):
         return []
-    rows = fit.model.rows[np.unique(checked_rows(fit.model, np.random.default_rng(seed)))]
+    rows = fit.model.rows[np.unique(checked_rows(fit.model, rng := np.random.default_rng(seed)))]
     used = [(curve, degrees_of_freedom(fit, curve)) for curve in curves]
     number = "largest share of a basis that is used", max(count / len(curve.columns) for curve, count in used)
     counts = ", ".join(f"{count:.1f} of {len(curve.columns)} for {curve.name}" for curve, count in used)
@@ -30,7 +30,7 @@ def basis_checks(fit: Fit, table: Table, seed: int, analysis: str) -> list[Check
     for curve in curves:
         if (curve.prefix, curve.call) not in faults and (
             fault := curve.shortfall(fit.values, informed_shares(fit, curve))
-            or missed_detail(fit, curve, rows, table, ALPHA / len(curves))
+            or missed_detail(fit, curve, rows, table, ALPHA / len(curves), rng)
         ):
             faults[curve.prefix, curve.call] = curve, *fault
     if not faults:
@@ -46,14 +46,16 @@ def basis_checks(fit: Fit, table: Table, seed: int, analysis: str) -> list[Check
     return [Check("basis", "warn", *number, f"{found} {message}", advice, brief)]
 
 
-def missed_detail(fit: Fit, curve: Curve, rows: Rows, table: Table, alpha: float) -> tuple[str, Node] | None:
+def missed_detail(
+    fit: Fit, curve: Curve, rows: Rows, table: Table, alpha: float, rng: np.random.Generator
+) -> tuple[str, Node] | None:
     """Score tests for what each larger basis adds to the one before. The largest that adds anything is advised."""
     variables = variables_in(rows, curve, fit.model, table)
     if not (calls := list(curve.finer(variables))):
         return None
     own = rows.x[:, curve.places].any(axis=1)
     predictor = next(p for p in fit.model.recipe.predictors if p.prefix == curve.prefix)
-    residual, x, found = Scores(fit, rows[own], curve.prefix).slopes(), rows.x[own, predictor.places], None
+    residual, x, found = Scores(fit, rows[own], curve.prefix).ranks(rng), rows.x[own, predictor.places], None
     for call in calls:
         try:
             larger = next(term for term in type(curve).learn(call, variables) if term.label == curve.label)
