@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from priorline.plan.paths import CONFIG_KEY, WORKFLOW
+from priorline.runtime.forking import start_server
 
 INTERRUPTED = 130
 TIDYING_SECONDS = 5
@@ -48,6 +49,7 @@ def run(arguments: list[str]) -> int:
 
 def run_snakemake(arguments: list[str]) -> int:
     gc.set_threshold(200_000)  # Collecting while Snakemake is imported takes a quarter of its start-up.
+    start_server()
     import_lightly()
     from snakemake.cli import args_to_api
 

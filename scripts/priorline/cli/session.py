@@ -22,6 +22,7 @@ from priorline.plan.project import Plan
 from priorline.plan.schema.config import Config
 from priorline.plan.toolchain import chosen_toolchain
 from priorline.runtime.fingerprints import Steps, step_of
+from priorline.runtime.forking import start_server
 from priorline.runtime.runs import begin_run, stop_if_superseded
 from priorline.runtime.step import MachineFault, full_disk
 from priorline.store import locks
@@ -99,6 +100,7 @@ def start_run(workflow: Any) -> None:
         stop("Another run is at work in this project. Wait for it to finish, or stop it.")
     if full := full_disk(Path()):
         stop(full)
+    start_server()
     try:
         equip_nodes(workflow)
     except (UserError, MachineFault, OSError) as error:

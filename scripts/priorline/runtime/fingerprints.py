@@ -9,17 +9,12 @@ from typing import Any
 
 from priorline.errors import UserError
 from priorline.plan.digests import canonical, code_digest, digest
-from priorline.plan.paths import PACKAGE, STEPS
+from priorline.plan.paths import STEPS
+from priorline.runtime.forking import JOB_ENVIRONMENT
 from priorline.runtime.records import Fingerprint, Job, read_record
 
-# BLAS on one thread gives the same bytes whatever --cores is.
-ONE_THREAD = "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1"
-# Without this, glibc returns each large array's memory to the system, and faulting it in again doubles the time.
-KEEP_HEAP = "MALLOC_TOP_PAD_=67108864"
-START = (
-    f"{ONE_THREAD} {KEEP_HEAP} PYTHONHASHSEED=0 PYTHONPATH={shlex.quote(str(PACKAGE.parent))} "
-    f"exec {shlex.quote(sys.executable)} -P -m priorline.runtime.launch"
-)
+VARIABLES = " ".join(f"{name}={shlex.quote(value)}" for name, value in JOB_ENVIRONMENT.items())
+START = f"{VARIABLES} exec {shlex.quote(sys.executable)} -P -m priorline.runtime.launch"
 
 Settings = Callable[[Any], dict[str, object]]
 

@@ -16,6 +16,13 @@ PREFIX = f"priorline-job-{re.sub(r'[^A-Za-z0-9]', '_', os.uname().nodename)}-{os
 @contextmanager
 def job_scratch() -> Iterator[Path]:
     """Within the block, temporary files of this process and of its children go to the folder."""
+    with scratch_folder() as folder:
+        tempfile.tempdir = os.environ["TMPDIR"] = str(folder)
+        yield folder
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
     # CmdStan takes a comma in a file's path for a list of files.
     folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir="/tmp" if "," in tempfile.gettempdir() else None))
     try:
@@ -24,7 +31,6 @@ def job_scratch() -> Iterator[Path]:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 (folder / "locking").rename(folder / "lock")
             clear_abandoned(folder.parent, but=folder)
-            tempfile.tempdir = os.environ["TMPDIR"] = str(folder)
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
