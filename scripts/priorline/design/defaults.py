@@ -55,6 +55,8 @@ def mean_scale(response: "Response", rows: Rows) -> tuple[float, float]:
     family, link, intercept = response.family, response.mean.link, response.mean.linear.intercept
     rows = informative(response, rows)
     weights, exposure = rows.weights, rows.given.get("rate", 1.0)
+    if response.baseline:
+        return response.baseline.level(rows) - np.average(rows.offset, weights=weights), 1.0
     if family.support is Support.COUNT:
         total = np.log(weights @ rows.y + 0.5)
         if link.name == "log":

@@ -124,6 +124,8 @@ class Family:
     odds_of: str = ""  # What an odds ratio is for, where the response is no single event.
     inner: "Inner | None" = None  # Where it adds point masses to another family, or takes one away.
     parts: tuple[Part, ...] = ()  # Effects are given on these too, in place of their parameters.
+    # Where hazards are proportional: the power of mu that they are proportional to.
+    hazard_power: Callable[["Likelihood"], Vector] | None = None
     remedies: Mapping[Misfit, tuple[str, ...]] = field(
         default_factory=dict, hash=False
     )  # Families to advise, in order.

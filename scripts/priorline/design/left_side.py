@@ -15,6 +15,7 @@ RESPONSE_TERMS = {
     "cens": lambda x, y2=None: x,
     "trunc": lambda lb=None, ub=None: lb,
     "rate": lambda denom: denom,
+    "bhaz": lambda gr=None, df=None: gr,
 }
 UNSUPPORTED = {
     "thres": "the thresholds follow from the categories that are present.",
@@ -60,6 +61,10 @@ def _arguments(kind: str, call: Node) -> Arguments:
         if not given:
             raise UserError(f"in {call}: give a bound, as in trunc(lb = 0) or trunc(ub = 100).")
         return {f"trunc {name}": node for name, node in given.items()}
+    if kind == "bhaz":
+        if "gr" in given and given["gr"].kind != "name":
+            raise UserError(f"in {call}: `gr` must be one column's name, as in bhaz(gr = clinic).")
+        return {f"bhaz {name}": node for name, node in given.items()}
     if _is_on("scale", given, call):
         raise UserError(f"in {call}: weights are used as given. To scale them, write weights(w/mean(w)).")
     # Errors that add to sigma are a kind of their own, since the sd is then not known.

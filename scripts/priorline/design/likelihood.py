@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from priorline.algebra.vectors import Vector, as_slice, assemble, length, log1m_exp, log_difference, take
+from priorline.design.baseline import Baseline
 from priorline.design.family import Family
 from priorline.design.links import LINKS, Link
 from priorline.design.rows import Floats, Rows
@@ -45,6 +46,7 @@ class Likelihood:
     family: Family
     parameters: Mapping[str, Linked]
     rows: Rows
+    baseline: Baseline | None = None  # With one, the mean and variance are those of min(y, its horizon).
 
     def __getitem__(self, name: str) -> Vector:
         value, given = self.parameters[name].value, self.rows.given
@@ -179,6 +181,11 @@ class Likelihood:
         return self.filled(np.where(y > low, share, 0.0))
 
     @np.errstate(all="ignore")
+    def survival(self, time: Floats | float) -> Floats:
+        """P(Y > time) before truncation, which tells only who was seen. For one time, or one in each row."""
+        return self.filled(np.exp(self.log_tail(np.full(len(self.rows), time, float), True)))
+
+    @np.errstate(all="ignore")
     def probability(self, value: float) -> Floats:
         """Of one value of a discrete response, or of an atom, in each row."""
         low, high = self.rows.window(self.support)
@@ -188,7 +195,7 @@ class Likelihood:
     @np.errstate(all="ignore")
     def mean(self) -> Floats:
         """The expected response: successes for a binomial, the mean category number for an ordinal model."""
-        return self.filled(self.truncated_moments[0] if self.rows.truncated else self.family.mean(self))
+        return self.filled(self.truncated_moments[0] if self.by_quadrature else self.family.mean(self))
 
     def centre(self) -> Floats:
         """What the regression describes: the mean, or a quantile."""
@@ -196,7 +203,12 @@ class Likelihood:
 
     @np.errstate(all="ignore")
     def variance(self) -> Floats:
-        return self.filled(self.truncated_moments[1] if self.rows.truncated else self.family.variance(self))
+        return self.filled(self.truncated_moments[1] if self.by_quadrature else self.family.variance(self))
+
+    @property
+    def by_quadrature(self) -> bool:
+        """Whether the family's own moments would miss a truncation."""
+        return self.rows.truncated and not self.baseline
 
     @cached_property
     def truncated_moments(self) -> tuple[Floats, Floats]:

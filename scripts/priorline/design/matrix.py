@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from priorline.design.audit import Audit, Scaling
+from priorline.design.baseline import learn_baseline, read_strata
 from priorline.design.censoring import check_within_bounds
 from priorline.design.columns import Columns, with_roles
 from priorline.design.dependence.matrices import with_matrices
@@ -32,7 +34,7 @@ from priorline.design.variables import Scope, Variables, evaluate_variables, fac
 from priorline.errors import UserError, listing
 from priorline.plan.schema.prior import Prior
 
-KNOWN = ("trials", "se", "se_sigma", "rate", "trunc")  # The response terms that a prediction needs.
+KNOWN = ("trials", "se", "se_sigma", "rate", "trunc", "bhaz")  # The response terms that a prediction needs.
 CENSORED = {0: "observed", 1: "right-censored", -1: "left-censored", 2: "interval-censored"}
 
 
@@ -124,7 +126,9 @@ def build_response(
         levels=levels,
         covariates=columns.behind(parts.covariates()),
         categorical=columns.categorical(
-            parts.covariates(), [c for p in response.predictors for t in p.terms for c in t.categories]
+            parts.covariates(),
+            [c for p in response.predictors for t in p.terms for c in t.categories]
+            + [node.text for node in arguments.get("bhaz", [])],
         ),
         offset_columns=columns.behind(parts.offsets),
         grouping_columns={grouping_name(key): columns.behind(group_call(key).factors) for key in parts.groups},
@@ -133,6 +137,10 @@ def build_response(
     rows = _rows(recipe, frame, parts.response_terms, response=True)
     rows = recipe.following(rows)
     check_informative(parts, rows, family)
+    if "bhaz" in family.response_terms:
+        baseline = learn_baseline(response.named("sbhaz"), rows, parts.response_terms, variables)
+        recipe = structs.replace(recipe, responses=[structs.replace(response, baseline=baseline)])
+        rows = _rows(recipe, frame, parts.response_terms, groups, response=True) if baseline.strata else rows
     for predictor in recipe.predictors:
         if not is_shrunk(predictor.prefix, predictor.is_mean, priors):
             check_identified(predictor, rows, response.mean)
@@ -145,7 +153,7 @@ def apply_recipe(recipe: Recipe, table: Table, response: bool = True, known: tup
     Without the `response`, only the response terms in `known` are read.
     """
     parts, columns = formula_of(recipe), Columns(table, recipe)
-    terms = {key: node for key, node in parts.response_terms.items() if response or kind_of(key) in known}
+    terms = {key: node for key, node in parts.response_terms.items() if response or kind_of(key) in (*known, "bhaz")}
     nodes = [*([parts.response] if response else []), *terms.values(), *parts.covariates(), *parts.offsets]
     constants = dict(recipe.constants)
     variables = evaluate_variables(nodes, columns, columns.numbers, constants, parts.open_ended)
@@ -213,6 +221,8 @@ def _has_gaps(removed: Node, table: Table) -> bool:
 def _rows(recipe: Recipe, frame: Frame, terms: dict[str, Node], response: bool) -> Rows:
     parts, variables, own = frame.formula, frame.variables, recipe.response
     outcome, given = read_outcome(parts, terms, variables, own.family.support, own.levels if response else None)
+    if own.baseline and "bhaz gr" in terms:
+        given["stratum"] = read_strata(own.baseline, terms["bhaz gr"], variables)
     rows = Rows(
         number=variables.number,
         x=frame.matrix(recipe.predictors),

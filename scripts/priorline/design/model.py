@@ -137,7 +137,9 @@ class Model:
                 parameters["sigma"] = Linked(parameters["sigma"].value * factor)
         if linear.thresholds:
             parameters["thresholds"] = Linked(values[linear.intercepts], per_row=False)
-        return Likelihood(response.family, parameters, rows)
+        if response.baseline:
+            parameters |= {name: Linked(share) for name, share in response.baseline.shares(values, rows).items()}
+        return Likelihood(response.family, parameters, rows, response.baseline)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return self.rows.arrays() | {"centre": self.centre}

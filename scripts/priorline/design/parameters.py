@@ -33,11 +33,16 @@ class Parameter(Struct, frozen=True):
     response: str = ""  # The key of the one that it belongs to.
 
     @property
+    def simplex(self) -> str:
+        """What the names of one simplex's shares begin with."""
+        return self.name[:-1].rstrip("0123456789")
+
+    @property
     def arguments(self) -> tuple[float, ...]:
         """Its prior's. For one share of a simplex: its own concentration, and the sum of the others."""
         if self.role != "simplex" or self.prior.distribution != "dirichlet":
             return self.prior.arguments
-        own = self.prior.arguments[int(self.name[:-1].rpartition("[")[2]) - 1]
+        own = self.prior.arguments[int(self.name[len(self.simplex) : -1]) - 1]
         return own, sum(self.prior.arguments) - own
 
     @property

@@ -37,6 +37,7 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
         settings = {prefix: replace(s, shrunk=is_shrunk(prefix, s.is_mean, given)) for prefix, s in settings.items()}
         own = [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
         own += auxiliary_slots(response, rows, response_unit(response, seen, settings[response.mean.prefix].scale))
+        own += response.baseline.slots() if response.baseline else []
         slots += [replace(slot, response=response.key) for slot in own if slot.name not in response.shared or not slots]
     keys = {predictor.prefix: predictor.key for predictor in recipe.predictors}
     for grouping, membership in zip(recipe.groupings, rows.groups, strict=True):
@@ -141,10 +142,10 @@ def resolve(slot: Slot, given: dict[str, Prior]) -> Parameter:
     if (prior.distribution == "lkj") != (slot.role == "cor"):
         raise UserError(f"priors.{key}: correlations take an lkj prior, and nothing else does.")
     if (prior.distribution == "dirichlet") != (slot.role == "simplex"):
-        raise UserError(f"priors.{key}: the shares of mo() take a dirichlet prior, and nothing else does.")
+        raise UserError(f"priors.{key}: the shares of mo() and of a baseline hazard take a dirichlet prior, and nothing else does.")
     if slot.role == "simplex":
         if len(prior.arguments) not in (1, size := len(slot.default.arguments)):
-            raise UserError(f"priors.{key}: {slot.keys[0]} has {size} steps, so give dirichlet() 1 number or {size}.")
+            raise UserError(f"priors.{key}: {slot.keys[0]} has {size} shares, so give dirichlet() 1 number or {size}.")
         prior = Prior("dirichlet", prior.arguments * (size // len(prior.arguments)))
     low, high = prior_support(prior)
     if slot.role == "threshold" and (low, high) != ANYWHERE:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct
 
+from priorline.design.baseline import Baseline
 from priorline.design.families import FAMILIES
 from priorline.design.family import Family
 from priorline.design.links import LINKS, Link
@@ -70,6 +71,7 @@ class Response(Struct, frozen=True, kw_only=True):
     key: str = ""  # In parameter names. Empty for the only response.
     shared: list[str] = []  # The family's parameters that are one for all responses.
     imputed: bool = False  # It has mi(), so its missing or noisy values are unknowns.
+    baseline: Baseline | None = None  # Of its hazard, if the family takes bhaz().
 
     @property
     def family(self) -> Family:

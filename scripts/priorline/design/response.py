@@ -74,7 +74,7 @@ def read_response(formula: Formula, variables: Variables, support: Support, leve
     rule = f"the response {node} must be {support.value}"
     if not support.discrete:
         inside = (support.bounds[0] < y) & (y < support.bounds[1])
-        variables.require(node, inside | np.isin(y, support.atoms), rule, _taker(y, support))
+        variables.require(node, inside | np.isin(y, support.atoms), rule, _zero_time(formula, y) or _taker(y, support))
     elif support is Support.BINARY:
         advice = f" (as factor({node}) has)" if len(np.unique(y)) == 2 else ""
         variables.require(node, (y == 0) | (y == 1), rule + advice, "" if advice else _taker(y, support))
@@ -83,6 +83,13 @@ def read_response(formula: Formula, variables: Variables, support: Support, leve
     elif support is Support.SUCCESSES:
         return _successes(formula, variables, rule)
     return y
+
+
+def _zero_time(formula: Formula, y: Floats) -> str:
+    if not (formula.survival and y.min() == 0 < y.max()):
+        return ""
+    half = f"pmax({formula.response}, {y[y > 0].min() / 2:g})"
+    return f"A time that was rounded down to 0 can count as half the least other time: write {half}."
 
 
 def _taker(y: Floats, refusing: Support) -> str:

@@ -27,7 +27,7 @@ class Simplexes:
     def of(cls, shares: list[Parameter]) -> "Simplexes":
         fractions: list[Parameter] = []
         takes, leaves = np.zeros((2, len(shares), len(shares)))
-        for _, members in groupby(range(len(shares)), lambda i: shares[i].name.rpartition("[")[0]):
+        for _, members in groupby(range(len(shares)), lambda i: shares[i].simplex):
             *places, last = members
             for k, i in enumerate(places):
                 own, rest = shares[i].prior.arguments[k], sum(shares[i].prior.arguments[k + 1 :])

@@ -26,7 +26,7 @@ from priorline.posterior.population import REACH, group_covariance, normal_mean,
 Scope = Literal["known", "zero", "population"]
 Etas = Mapping[str, Floats]  # draws × rows for each linear predictor, by its prefix
 LARGEST = 1e300  # Stands in for an overflow, which would make a quantile NaN.
-SHAPING = ("rate", "trunc")  # The response terms that change the expected response of one trial.
+SHAPING = ("rate", "trunc", "bhaz")  # The response terms that change the expected response of one trial.
 WIDEST_STEP = 1.5  # Of a quadrature, on the scale of a link.
 # A shortcut needs the outcome to follow a linear predictor t in one of these forms, given its value at t = 0.
 FORMS: dict[str, Callable[[float, Floats], Floats]] = {
@@ -219,6 +219,8 @@ def predictor_rows(recipe: Recipe, table: Table, known: tuple[str, ...] = ()) ->
 def response_unit(model: Model) -> str:
     """What the expected response of one trial measures."""
     response, levels = model.response.name, model.response.levels
+    if baseline := model.response.baseline:
+        return f"{response}, counted up to {baseline.horizon:g} (restricted mean)"
     if model.family.support is Support.BINARY:
         return f"probability of {response} = {levels[1] if levels else 1}"
     if model.family.support is Support.SUCCESSES:

@@ -37,7 +37,7 @@ def draw_prior(model: Model, count: int, seed: int) -> Fit:
     thresholds = [draw_thresholds(own, count, rng) for own in sets]
     names = [parameter.name for parameter in (*ordered, *independent)]
     drawn = np.column_stack([*thresholds, *(TruncatedPrior(parameter).draw(count, rng) for parameter in independent)])
-    for _, members in groupby(model.parameters("simplex"), lambda share: share.name.rpartition("[")[0]):
+    for _, members in groupby(model.parameters("simplex"), lambda share: share.simplex):
         shares = list(members)
         names, drawn = (
             names + [s.name for s in shares],

@@ -45,5 +45,6 @@ FAMILY = Family(
     log_tail=log_tail,
     variance=variance,
     simulate=lambda at, rng: np.exp(log_scale(at) + np.log(rng.standard_exponential(at.shape)) / at["shape"]),
+    hazard_power=lambda at: -at["shape"],
     remedies={"shape": ("lognormal", "gamma")},
 )

@@ -190,6 +190,8 @@ REFUSED = {
     **dict.fromkeys(["&&", "||"], "write & or | to combine conditions on columns."),
     "logit": "write qlogis(p).",
     "ln": "write log(x), which is the natural logarithm.",
+    "strata": "with `family: cox`, write `Surv(time, status) | bhaz(gr = g) ~ g + …`, which gives each level its own baseline.",
+    **dict.fromkeys(["frailty", "cluster"], "let each group have an effect of its own, with (1 | g)."),
     "Surv": "Surv() must be the whole response, left of the ~.",
     "Error": "write a group term, such as (1 | subject).",
     "offset": "an offset must be a term of its own, as in y ~ x + offset(log(hours)).",

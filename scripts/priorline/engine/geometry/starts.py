@@ -73,6 +73,8 @@ def rough_mean(layout: Layout, response: Response) -> Floats:
     if response.mean.linear.thresholds:
         thresholds = layout.thresholds[response.key]
         return np.full(len(rows), -thresholds.rough[thresholds.anchor])
+    if response.baseline:
+        return np.full(len(rows), response.baseline.level(rows))
     if family.support is Support.NOMINAL:
         return np.zeros(len(rows))
     if family.support in (Support.BINARY, Support.SUCCESSES):
