@@ -18,6 +18,7 @@ TERMS = {
     "cens": "cens(c, upper)",
     "trunc": "trunc(lb, ub)",
     "rate": "rate(s)",
+    "bhaz": "bhaz(gr = x > 0, df = 4)",
     "se": "se(s)",
     "se_sigma": "se(s, sigma = TRUE)",
 }
@@ -96,6 +97,7 @@ CASES = [
     ("categorical", None, "bf(y ~ x + (1 | p | g), mu3 ~ s + offset(o))", {}),
     ("asym_laplace", None, "bf(y ~ x + (1 | g), quantile = 0.2)", {}),
     ("student", None, "bf(y ~ x, nu = 4)", {}),
+    ("cox", None, "y | cens(c, upper) ~ x + (1 | g)", {"sbhaz": "dirichlet(1, 2, 3, 2, 1)"}),
     ("poisson", None, "y ~ x + (x + s | g) + (x || h)", {"cor": "lkj(2)"}),  # Correlated and crossed.
     ("gaussian", None, "y ~ x + (x + s | g) + (x || h)", {}),
     ("poisson", None, "y ~ x + (I(x + 50) + s | g)", {"cor": "lkj(3)", "sd": "gamma(2, 3)"}),  # Sampled centred.

@@ -75,9 +75,8 @@ def splines(knots: tuple[float, ...]) -> Any:
 def learn_baseline(name: str, rows: Rows, terms: dict[str, Node], variables: Variables) -> Baseline:
     """Inner knots lie at quantiles of the times, censored or not. The outer ones lie 2% of their range beyond."""
     df = USUAL_DF
-    if node := terms.get("bhaz df"):
-        if not (node.text.isdigit() and ORDER <= (df := int(node.text)) <= MOST_DF):
-            raise UserError(f"in bhaz(): df must be a whole number from {ORDER} to {MOST_DF}, and is {node}.")
+    if (node := terms.get("bhaz df")) and not (node.text.isdigit() and ORDER <= (df := int(node.text)) <= MOST_DF):
+        raise UserError(f"in bhaz(): df must be a whole number from {ORDER} to {MOST_DF}, and is {node}.")
     strata = variables[node].factor().present() if (node := terms.get("bhaz gr")) else []
     if len(strata) * df > MOST_SHARES:
         raise UserError(

@@ -62,8 +62,6 @@ def _arguments(kind: str, call: Node) -> Arguments:
             raise UserError(f"in {call}: give a bound, as in trunc(lb = 0) or trunc(ub = 100).")
         return {f"trunc {name}": node for name, node in given.items()}
     if kind == "bhaz":
-        if "gr" in given and given["gr"].kind != "name":
-            raise UserError(f"in {call}: `gr` must be one column's name, as in bhaz(gr = clinic).")
         return {f"bhaz {name}": node for name, node in given.items()}
     if _is_on("scale", given, call):
         raise UserError(f"in {call}: weights are used as given. To scale them, write weights(w/mean(w)).")

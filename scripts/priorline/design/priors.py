@@ -142,7 +142,7 @@ def resolve(slot: Slot, given: dict[str, Prior]) -> Parameter:
     if (prior.distribution == "lkj") != (slot.role == "cor"):
         raise UserError(f"priors.{key}: correlations take an lkj prior, and nothing else does.")
     if (prior.distribution == "dirichlet") != (slot.role == "simplex"):
-        raise UserError(f"priors.{key}: the shares of mo() and of a baseline hazard take a dirichlet prior, and nothing else does.")
+        raise UserError(f"priors.{key}: the shares of mo() and sbhaz take a dirichlet prior, and nothing else does.")
     if slot.role == "simplex":
         if len(prior.arguments) not in (1, size := len(slot.default.arguments)):
             raise UserError(f"priors.{key}: {slot.keys[0]} has {size} shares, so give dirichlet() 1 number or {size}.")

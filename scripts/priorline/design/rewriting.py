@@ -25,8 +25,11 @@ def with_terms(formula: str, parameter: str, added: Sequence[str], removed: Sequ
 
 
 def with_response_term(formula: str, term: str) -> str:
+    """In place of any of its kind."""
     tree = parse(formula)
-    left = formulas(tree)[0].children[0]
+    left, new = formulas(tree)[0].children[0], parse(term)
+    if old := next((node for node in left.walk() if node.calls(new.head, f"resp_{new.head}")), None):
+        return replaced(tree, old, new).text
     return replaced(tree, left, parse(f"{left.bare()} {'+' if left.bare().applies('|') else '|'} {term}")).text
 
 

@@ -104,7 +104,10 @@ def arrange(model: Model) -> tuple[list[Box], list[list[Point]]]:
         y = next((b.y for b in sources if abs(b.y - target.y) < GAP), target.y)
         arrows.extend([(b.right, b.y), (x, b.y), (x, y), (target.left, y)] for b in sources)
 
+    hazards = {slot.name for r in model.recipe.responses if r.baseline for slot in r.baseline.slots()}
+    shares = [p for p in model.parameters() if p.name in hazards]
     population = [p for p in model.stated() if p.role not in ("threshold", "auxiliary", "sd", "cor")]
+    population = [p for p in population if p not in shares]
     terms = [row(*texts, bottom() + GAP) for texts in described(population)]
     sds, correlations = iter(model.parameters("sd")), iter(model.parameters("cor"))
     for grouping in model.recipe.groupings:
@@ -124,7 +127,7 @@ def arrange(model: Model) -> tuple[list[Box], list[list[Point]]]:
     predictor = box(predictor_text(model), SPINE, 0, GUIDE)
     predictor = box(predictor_text(model), SPINE, max(0.27, middle - predictor.y), GUIDE)
     first = max(bottom() + GAP, predictor.y + 0.1)
-    others = described(model.parameters("threshold")) + [
+    others = described(model.parameters("threshold") + shares) + [
         t for p in model.parameters("auxiliary") for t in described([p])
     ]
     auxiliary = [row(*texts, max(first, bottom() + GAP)) for texts in others]

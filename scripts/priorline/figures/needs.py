@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from priorline.design.naming import imputed_variable
 from priorline.design.support import Support
 from priorline.figures.results import Results
+from priorline.posterior.survival.times import is_survival
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ GROUPS = of_formula(
 IMPUTED = of_formula(
     "a response with mi() that has missing or noisy values",
     lambda results: imputed_variable(results.model.response.name) in results.draws.variables,
+)
+TIMES = of_formula("a formula for event times, with Surv() or cens()", lambda results: is_survival(results.model))
+CLASSICAL_LINE = of_formula(
+    "a formula whose classical fit gives a mean", lambda r: ORDERED.met(r) and not r.model.response.baseline
 )
 RATIOS = effects("a predictor whose effect is a ratio, as under a log or logit link", "ratio")
 CHANGES = effects("a formula with a predictor", "marginal_effect", "contrast")

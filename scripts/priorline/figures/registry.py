@@ -22,6 +22,7 @@ from priorline.figures import (
     needs,
     predictive,
     smooths,
+    survival,
     trace,
 )
 from priorline.figures.results import Results
@@ -90,7 +91,10 @@ FIGURES = {
         needs.COUNTS,
     ),
     "classical": Figure(
-        lines.classical, "The classical fit", "The line fitted without priors, with its confidence band.", needs.ORDERED
+        lines.classical,
+        "The classical fit",
+        "The line fitted without priors, with its confidence band.",
+        needs.CLASSICAL_LINE,
     ),
     "model": Figure(
         graph.model_graph, "The model", "How the priors lead, through the parameters and the likelihood, to the data."
@@ -138,6 +142,12 @@ FIGURES = {
         "Imputed values",
         "Where the fit puts the missing or noisy values, among the observed ones.",
         needs.IMPUTED,
+    ),
+    "survival": Figure(
+        survival.survival,
+        "Survival",
+        "The share still without the event, in the fit and in the data alone. The dotted line marks the medians.",
+        needs.TIMES,
     ),
     "ratios": Figure(
         of_effects(effects.ratios),

@@ -7,7 +7,7 @@ from priorline.plan.project import Plan
 # In reading order. `priorline.figures.registry` has the same names, but is too slow to import while planning.
 NAMES = (
     *("data", "totals", "classical", "model", "priors", "prior_predictive", "prior_ranges", "posteriors", "intervals"),
-    *("group_effects", "imputed", "ratios", "marginal_effects", "curves", "parameter_curves"),
+    *("group_effects", "imputed", "survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
     *("smooths", "surfaces", "shrinkage", "variance_shares", "lines"),
     *("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
     *("prior_sensitivity", "trace"),

@@ -27,7 +27,7 @@ PLACES = {
     "estimates": ("intervals", "shrinkage", "posteriors", "classical"),
     "groups": ("group_effects", "imputed"),
     "effects": (
-        *("ratios", "marginal_effects", "curves", "parameter_curves"),
+        *("survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
         *("smooths", "surfaces", "variance_shares", "lines"),
     ),
     "sampler": ("trace",),

@@ -22,6 +22,7 @@ REMARKS = {  # What each response term does to the likelihood.
     "se_sigma": "Each row also has a known standard error se, so that √(sigma² + se²) takes the place of sigma.",
     "rate": "μ is the rate for one unit of exposure. It is multiplied by the row's exposure, and so is any shape.",
     "trunc": "The distribution is truncated: the density is divided by the probability between the row's bounds.",
+    "bhaz": "bhaz() sets the number of splines, or gives each stratum shares of its own.",
     "weights": "Each row's log-likelihood is multiplied by its weight.",
     "cens": "A censored row counts by the probability of the range in which its value lies: "
     "above the recorded one if it is right-censored, below if left-censored, and between the two if interval-censored.",

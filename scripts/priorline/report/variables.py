@@ -11,7 +11,7 @@ from priorline.report.numbers import number, plain
 
 MOST_LEVELS = 12
 TERMS = {"trials": "trials", "weights": "weight", "se": "standard error", "cens": "censoring"}
-TERMS |= {"se_sigma": "standard error", "rate": "exposure", "trunc": "bound"}
+TERMS |= {"se_sigma": "standard error", "rate": "exposure", "trunc": "bound", "bhaz": "stratum"}
 
 
 @dataclass(frozen=True)

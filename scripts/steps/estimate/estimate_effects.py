@@ -13,6 +13,7 @@ from priorline.posterior.effects.statements import equivalences, statement
 from priorline.posterior.effects.variance import variance_shares
 from priorline.posterior.fit import load_fit
 from priorline.posterior.joint.imputed import completed
+from priorline.posterior.survival.curves import median_survival
 from priorline.runtime.step import run
 from priorline.store.files import write_csv
 
@@ -26,7 +27,8 @@ def main(
     for name in (response.name for response in fit.model.recipe.responses):
         view, own = completed(fit, frame, name)
         label = {"response": name} if several else {}
-        found += [replace(effect, **label) for effect in marginal_effects(view, own) + variance_shares(view)]
+        own_effects = marginal_effects(view, own) + median_survival(view, own) + variance_shares(view)
+        found += [replace(effect, **label) for effect in own_effects]
         lines.append(effect_curves(view, own, interval).assign(**label))
     regions = equivalences(asked.regions(), fit.draws, found, fit.model)
     write_csv(effects, effects_table(found + statements + regions, interval))

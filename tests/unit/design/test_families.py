@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
+from priorline.design.baseline import Baseline
 from priorline.design.families import FAMILIES
 from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.links import LINKS
@@ -22,6 +23,7 @@ SCIPY = {
     "lognormal": lambda at: stats.lognorm(at["sigma"], 0, np.exp(at.mu)),
     "gamma": lambda at: stats.gamma(at["shape"], 0, at.mu / at["shape"]),
     "weibull": lambda at: stats.weibull_min(at["shape"], 0, at.mu / special.gamma(1 + 1 / at["shape"])),
+    "exponential": lambda at: stats.expon(0, at.mu),
     "beta": lambda at: stats.beta(at.mu * at["phi"], (1 - at.mu) * at["phi"]),
     "poisson": lambda at: stats.poisson(at.mu),
     "negbinomial": lambda at: stats.nbinom(at["shape"], at["shape"] / (at["shape"] + at.mu)),
@@ -60,6 +62,9 @@ def likelihood(name, link, eta, size=2.0):
         parameters["thresholds"] = Linked(np.array([-1, 0.2, 1.0]), per_row=False)
     if family.support is Support.NOMINAL:
         parameters |= {"mu3": Linked(-eta), "mu4": Linked(2 * eta)}
+    if "bhaz" in family.response_terms:  # With so much hazard before the horizon that the restricted mean is the mean.
+        parameters |= {f"share {k}": Linked(np.array([share])) for k, share in enumerate([1.0, 6, 6, 6, 6])}
+        return Likelihood(family, parameters, rows, Baseline("sbhaz", (0.0, 15.0, 41.0), 40.0))
     return Likelihood(family, parameters, rows)
 
 

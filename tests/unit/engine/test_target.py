@@ -34,8 +34,10 @@ def log_posterior(fit):
 def log_jacobian(model, target, z, mode):
     """By central differences, of the map from z to every reported number."""
     steps = 1e-5 * np.eye(len(z))
+    last = {share.simplex: share.name for share in model.parameters("simplex")}.values()  # The others decide these.
     up, down = (
-        np.hstack([d.T for d in fit_at(model, target, z + s, mode).draws.named.values()]) for s in (steps, -steps)
+        np.hstack([d.T for name, d in fit_at(model, target, z + s, mode).draws.named.items() if name not in last])
+        for s in (steps, -steps)
     )
     return np.linalg.slogdet((up - down) / 2e-5)[1]
 

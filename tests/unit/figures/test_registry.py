@@ -73,7 +73,7 @@ def test_every_family_has_lines_and_predictions(analyse, layer, family):
     results = analyse(f"{response} ~ x + factor(dose)", family)
     assert np.isfinite(layer(FIGURES["lines"].plot(results), "geom_curves")["y"]).all()
     assert np.isfinite(FIGURES["prior_predictive"].draw(results).moving().data["y"]).all()
-    if results.classical_statistics["available"]:
+    if results.classical_statistics["available"] and not results.model.response.baseline:
         band = layer(FIGURES["classical"].plot(results), "geom_ribbon")
         assert ((band["lower"] < band["y"]) & (band["y"] < band["upper"])).all()
 

@@ -48,9 +48,8 @@ def restricted_moment(at: Likelihood, power: int) -> Floats:
     nodes, weights = np.polynomial.legendre.leggauss(NODES)
     for u, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
         time = start + span * u**3  # This crowds the nodes at the start, where a high hazard ends.
-        total = total + weight * 3 * u**2 * span * power * time ** (power - 1) * np.exp(
-            log_tail(time, at, True) - entry if "lb" in at.rows.given else log_tail(time, at, True)
-        )
+        width = 3 * u**2 * span * weight
+        total = total + width * power * time ** (power - 1) * np.exp(log_tail(time, at, True) - entry)
     if np.isinf(high).all():
         return total
     lost = np.where(np.isinf(high), 0, np.exp(log_tail(high, at, True) - entry))

@@ -190,7 +190,7 @@ REFUSED = {
     **dict.fromkeys(["&&", "||"], "write & or | to combine conditions on columns."),
     "logit": "write qlogis(p).",
     "ln": "write log(x), which is the natural logarithm.",
-    "strata": "with `family: cox`, write `Surv(time, status) | bhaz(gr = g) ~ g + …`, which gives each level its own baseline.",
+    "strata": "for a baseline in each level of g, use `family: cox` and `Surv(time, status) | bhaz(gr = g) ~ g + x`.",
     **dict.fromkeys(["frailty", "cluster"], "let each group have an effect of its own, with (1 | g)."),
     "Surv": "Surv() must be the whole response, left of the ~.",
     "Error": "write a group term, such as (1 | subject).",

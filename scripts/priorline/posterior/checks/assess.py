@@ -13,6 +13,7 @@ from priorline.posterior.checks.counts import count_checks
 from priorline.posterior.checks.dependence import FEWEST_ROWS, Residuals, Usage, check_dependence
 from priorline.posterior.checks.distribution import density_table, frequency_table
 from priorline.posterior.checks.edits import own_priors
+from priorline.posterior.checks.hazards import hazard_checks
 from priorline.posterior.checks.pit import check_pit, pit_table
 from priorline.posterior.checks.prior_predictive import prior_predictive
 from priorline.posterior.checks.quantile import check_quantile
@@ -59,6 +60,7 @@ def assess_response(
     if model.family.discrete or model.family.support.atoms or model.rows.censoring.any():
         checks.append(check_separation(model, analysis))
     checks += dependence_checks(fit, columns, analysis)  # Early, since mending it often mends what follows.
+    checks += hazard_checks(fit, list(columns), analysis)
     if model.family.support not in (Support.BINARY, Support.NOMINAL):  # These have no shape.
         checks.append(check_pit(replicates, pit, analysis))
     predictors = [column.within(replicates.index) for column in columns if column.name in model.response.mean.reads]

@@ -28,6 +28,10 @@ def family_edit(model: Model, name: str, analysis: str) -> str:
     if model.link.name not in (old.links[0], *new.links):  # The config names a link that it lacks.
         return ""
     rescaled = new.support is not old.support or new.logs_response != old.logs_response
+    if "bhaz" in new.response_terms:  # Its predictor acts on hazards and not on times, so signs turn.
+        if model.response.mean.offsets:
+            return ""
+        rescaled = True
     if rescaled and old.support is Support.REAL and in_own_units(model):
         return ""
     lost = {argument.name for argument in old.arguments} - {argument.name for argument in new.arguments}

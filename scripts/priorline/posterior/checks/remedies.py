@@ -13,7 +13,9 @@ from priorline.design.links import LINKS
 from priorline.design.rows import Floats, Rows
 from priorline.posterior.checks.check import NO_EDIT
 from priorline.posterior.checks.edits import family_edit, remedy
+from priorline.posterior.checks.hazards import freer_baseline
 from priorline.posterior.checks.replicates import Replicates
+from priorline.posterior.survival.times import is_survival
 
 CLEARLY_BETTER = 3  # In log-likelihood.
 
@@ -24,6 +26,7 @@ def other_family(replicates: Replicates, shape: str, analysis: str) -> str:
     rivals = [name for name in model.family.remedies.get("shape", ()) if family_edit(model, name, analysis)]
     if rivals and (best := best_rival(over_means(replicates.rows, amounts(replicates)), model.family, rivals)):
         edits.append(family_edit(model, best, analysis))
+    edits += [freer_baseline(model, analysis)] if is_survival(model) else []
     if edit := next(filter(None, edits), ""):
         return f"Try {edit}."
     return (

@@ -13,6 +13,7 @@ from priorline.design.model import Model
 from priorline.design.support import Support
 from priorline.posterior.classical.record import COLUMNS, ClassicalFit, NoClassicalFit, coefficient_table
 from priorline.posterior.separation import separated_columns
+from priorline.posterior.survival.times import has_constant_ratios, is_survival
 
 MOST_CELLS = 50_000_000  # statsmodels holds about ten copies of the model matrix.
 PRECISION_WEIGHTS = (
@@ -30,6 +31,7 @@ def classical_results(model: Model, interval: float) -> tuple[pd.DataFrame, dict
     except NoClassicalFit as reason:
         cause = " Separation leaves some coefficients without a finite estimate." if separated else ""
         return pd.DataFrame(columns=COLUMNS), {"available": False, "reason": f"{reason}{cause}", "separated": separated}
+    names = fit.names or names
     weighted = fit.df is not None and (model.rows.weights != 1).any()
     return coefficient_table(fit, names, separated, interval), {
         "available": True,
@@ -55,7 +57,7 @@ def fit_classical(model: Model) -> ClassicalFit:
     rows = model.rows if used.all() else model.rows[used]
     if not model.coefficients:
         raise NoClassicalFit("The model has no population-level coefficients.")
-    if rows.censoring.any():
+    if rows.censoring.any() and not is_survival(model):
         raise NoClassicalFit("statsmodels has no matching fit for a censored response.")
     if len(rows) < len(model.rows) and any(
         rank(rows.x[:, p.places]) < rank(model.rows.x[:, p.places]) for p in model.response.predictors
@@ -94,11 +96,26 @@ def beyond_a_regression(model: Model) -> Iterator[str]:
     yield from (f"the term {term.call}" for p in response.predictors for term in p.terms[1:] if not term.PER_THRESHOLD)
 
 
+def fit_times(model: Model) -> ClassicalFit:
+    """As R's coxph, or else as its survreg."""
+    from priorline.posterior.classical.direct import fit_directly
+    from priorline.posterior.classical.partial import cox_note, fit_partial
+
+    if model.recipe.groupings or any(argument.below_response for argument in model.family.arguments):
+        raise NoClassicalFit("statsmodels has no matching fit for event times with group effects or a shift.")
+    if model.response.baseline:
+        return fit_partial(model)
+    fit = fit_directly(model)
+    return replace(fit, notes=fit.notes + cox_note(model)) if has_constant_ratios(model) else fit
+
+
 def dispatch(model: Model) -> ClassicalFit:
     """Each branch imports its own part of statsmodels, which takes longer than most fits."""
     family, groupings = model.family, model.recipe.groupings
     links = ("identity",) if family.normal else ("log", "logit", "probit", "cloglog")
     plain = model.link.name in links and not {"trunc", "rate", "se_sigma"} & {*model.response.terms}
+    if is_survival(model):
+        return fit_times(model)
     if groupings:
         if not (family.normal and plain) or len(groupings) > 1 or {"weights", "se"} & set(model.response.terms):
             raise NoClassicalFit(
@@ -120,7 +137,7 @@ def dispatch(model: Model) -> ClassicalFit:
         from priorline.posterior.classical.generalised import fit_generalised
 
         return fit_generalised(model)
-    if family.classical or family.support not in (Support.REAL, Support.POSITIVE):
+    if family.classical or family.hazard_power or family.support not in (Support.REAL, Support.POSITIVE):
         from priorline.posterior.classical.direct import fit_directly
 
         return fit_directly(model)

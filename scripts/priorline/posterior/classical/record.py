@@ -29,6 +29,7 @@ class ClassicalFit:
     df: int | None = None  # Of the t statistics; None where they are z statistics.
     auxiliary: dict[str, float] = field(default_factory=dict)  # By their names in summary.csv.
     notes: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # Of the estimates, if the model has coefficients that it lacks.
 
 
 def coefficient_table(fit: ClassicalFit, names: list[str], separated: list[str], interval: float) -> pd.DataFrame:

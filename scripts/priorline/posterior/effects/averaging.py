@@ -129,7 +129,7 @@ def make_averager(outcome: Outcome, frame: pd.DataFrame, tables: int, integrated
     weights = rows.weights * rows.trials
     changer = Changer(fit.model.recipe, frame, replace(rows, trials=np.ones(len(rows)), earlier=()))
     cost = len(outcome.categories) * (tables + integrated * (QUADRATURE_COST ** len(outcome.integrated) - 1))
-    cost *= TRUNCATION_COST if rows.truncated else 1
+    cost *= QUADRATURE_COST if fit.model.response.baseline else TRUNCATION_COST if rows.truncated else 1
     cells = len(fit) * len(rows) * (cost + tables * rows.x.shape[1] / 100)
     sums = RowSums(outcome, changer.at({}), weights / weights.sum())
     return Averager(outcome, changer, sums, exact=cells <= DRAW_CELLS or not is_linear(fit.model.recipe))

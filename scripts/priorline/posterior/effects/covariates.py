@@ -15,6 +15,7 @@ from priorline.design.tables.levels import value_labels
 from priorline.design.terms.linear import Part
 from priorline.errors import UserError
 from priorline.posterior.expectation import Outcome, predictor_rows
+from priorline.posterior.survival.times import stratifying
 
 MOST_LEVELS = 100
 MOST_MODERATOR_LEVELS = 6
@@ -41,6 +42,7 @@ def describe_covariates(outcome: Outcome, frame: pd.DataFrame) -> dict[str, Cova
     variables = read_formula(recipe.formula).covariates()
     nodes = [node for variable in variables for node in variable.walk()]
     jumping = {name for node in nodes if node.kind != "name" and node.head in JUMPS for name in node.names()}
+    jumping |= set(stratifying(outcome.fit.model))
     sloped, covariates = slope_columns(recipe, outcome.predictors), {}
     for name in (name for name in recipe.covariates if name in outcome.reads):
         column = frame[name].dropna()

@@ -14,7 +14,7 @@ from priorline.errors import UserError
 from priorline.posterior.effects.averaging import Average, Averager, make_averager
 from priorline.posterior.effects.changes import Changed
 from priorline.posterior.effects.covariates import Covariate, describe_covariates, moderators, partners
-from priorline.posterior.effects.ratios import ratio_of
+from priorline.posterior.effects.ratios import ratios_of
 from priorline.posterior.effects.record import Effect
 from priorline.posterior.expectation import Outcome, Scope, outcomes
 from priorline.posterior.fit import Fit
@@ -96,9 +96,8 @@ class Question:
             yield from self.on_outcome("contrast", change, difference, remark)
 
     def on_link(self, change: str, draws: Floats, uniform: bool, remark: str = "") -> Iterator[Effect]:
-        if not (draws.any() and (ratio := ratio_of(self.outcome, self.covariate.name))):
+        if not draws.any():
             return
-        unit, caveat = ratio
         if uniform:
             parts = ["Other predictors held fixed, at any values"]
         else:
@@ -110,9 +109,11 @@ class Question:
             draws, draws[:, :1], 1e-6, 1e-9 * np.abs(draws).max()
         ):  # One slope serves all thresholds.
             steps = [""]
-        for step, column in zip(steps, (-draws if part and part.opposed else draws).T, strict=False):
-            if column.any():
-                yield self.effect("ratio", column, unit, self.sentence(*parts, caveat, remark), change, step)
+        for unit, caveat, power in ratios_of(self.outcome, self.covariate.name):
+            words = self.sentence(*parts, caveat, remark)
+            for step, column in zip(steps, (-draws if part and part.opposed else draws).T, strict=False):
+                if column.any():
+                    yield self.effect("ratio", power * column, unit, words, change, step)
 
     def on_outcome(self, kind: str, change: str, average: Average, remark: str = "") -> Iterator[Effect]:
         outcome, offsets = self.outcome, any(predictor.offsets for predictor in self.outcome.predictors)

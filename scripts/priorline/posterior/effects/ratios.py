@@ -1,9 +1,13 @@
 """What the exponential of a change in a linear predictor is, if it is anything."""
 
+import numpy as np
+
 from priorline.design.formula import read_formula
 from priorline.design.model import Model
+from priorline.design.rows import Floats
 from priorline.design.support import Support
 from priorline.posterior.expectation import Outcome
+from priorline.posterior.survival.times import has_constant_ratios, is_survival, stratifying
 
 
 def ratio_name(model: Model) -> str | None:
@@ -22,6 +26,23 @@ def ratio_name(model: Model) -> str | None:
     if link == "identity" and response.calls("log") and len(response.children) == 1:
         return f"ratio of medians of {response.children[0]}"
     return None
+
+
+def ratios_of(outcome: Outcome, covariate: str) -> list[tuple[str, str, Floats | float]]:
+    """Each ratio's unit and caveat, and what multiplies the change in the linear predictor to give its logarithm."""
+    model, power = outcome.fit.model, outcome.fit.model.family.hazard_power
+    if not (plain := ratio_of(outcome, covariate)):
+        return []
+    if outcome.of or not is_survival(model):
+        return [(*plain, 1.0)]
+    ratios: list[tuple[str, str, Floats | float]] = []
+    if power and has_constant_ratios(model) and covariate not in stratifying(model):
+        ratios.append(("hazard ratio", "", np.ravel(power(outcome.fit.likelihood(model.rows[:1])))))
+    if model.response.baseline:
+        return ratios
+    shifted = any(argument.below_response for argument in model.family.arguments)
+    reshaped = any(covariate in predictor.reads for predictor in model.response.predictors[1:])
+    return [*ratios, (*plain, 1.0) if shifted or reshaped else ("time ratio", "", 1.0)]
 
 
 def ratio_of(outcome: Outcome, covariate: str) -> tuple[str, str] | None:

@@ -37,6 +37,9 @@ def effects_table(effects: list[Effect], interval: float) -> pd.DataFrame:
             with np.errstate(over="ignore"):
                 ends = quantiles(effect.draws, interval)
                 row["median"], row["lower"], row["upper"] = np.exp(ends) if effect.kind == "ratio" else ends
+            if effect.kind == "median_survival":  # Among draws that never reach it, there is nothing to interpolate.
+                latest = effect.draws.max(where=np.isfinite(effect.draws), initial=0)
+                row |= {end: np.inf for end in ("median", "lower", "upper") if row[end] > latest}
             directed = effect.kind in CHANGES and effect.draws.any()  # Zero in every draw is no decrease.
             row["p_increase"] = np.mean(effect.draws > 0) if directed else np.nan
         rows.append(row)

@@ -72,6 +72,8 @@ def variances(fit: Fit, rows: Rows) -> tuple[Floats, str]:
         at = fit.likelihood(replace(rows, se=np.full(len(rows), typical)))
         return at.variance(), "with a typical standard error as the residual"
     at = fit.likelihood(replace(rows, given={key: own for key, own in rows.given.items() if key not in ("lb", "ub")}))
+    if model.response.baseline:
+        return at.filled(np.array(LATENT_VARIANCE["cloglog"])), "on the scale of the log cumulative hazard"
     if model.family.logs_response:
         return at.filled(at["sigma"] ** 2), f"in log {model.response.name}"
     if link.name == "identity":

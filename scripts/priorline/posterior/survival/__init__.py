@@ -1,0 +1,1 @@
+"""What a model of event times says: hazards, survival curves and medians."""
