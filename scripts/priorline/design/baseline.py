@@ -4,6 +4,7 @@ Each spline is a density between the outer knots and the shares sum to one, so t
 knot. Past that knot, of which the data say nothing, the hazard stays as it is there.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +15,7 @@ from msgspec import Struct
 from priorline.algebra.vectors import Vector
 from priorline.design.language.syntax import Node
 from priorline.design.parameters import Named, Slot
-from priorline.design.rows import Floats, Ints, Rows
+from priorline.design.rows import Floats, Rows
 from priorline.design.variables import Variables
 from priorline.errors import UserError, listing
 from priorline.plan.schema.prior import Prior
@@ -92,8 +93,10 @@ def learn_baseline(name: str, rows: Rows, terms: dict[str, Node], variables: Var
     return Baseline(name, tuple(knots.tolist()), float(times.max()), strata)
 
 
-def read_strata(baseline: Baseline, node: Node, variables: Variables) -> Ints:
+def with_strata(rows: Rows, baseline: Baseline | None, terms: dict[str, Node], variables: Variables) -> Rows:
+    if not (baseline and (node := terms.get("bhaz gr"))):
+        return rows
     stratum = variables[node].with_levels(baseline.strata).data
     rule = f"in bhaz(), {node} must be one of {listing(baseline.strata, 8)}"
     variables.require(node, stratum < len(baseline.strata), rule)
-    return stratum.astype(np.int64)
+    return replace(rows, given=rows.given | {"stratum": stratum.astype(np.int64)})

@@ -9,7 +9,7 @@ import pandas as pd
 from msgspec import structs
 
 from priorline.design.audit import Audit, Scaling
-from priorline.design.baseline import learn_baseline, read_strata
+from priorline.design.baseline import learn_baseline, with_strata
 from priorline.design.censoring import check_within_bounds
 from priorline.design.columns import Columns, with_roles
 from priorline.design.dependence.matrices import with_matrices
@@ -140,7 +140,7 @@ def build_response(
     if "bhaz" in family.response_terms:
         baseline = learn_baseline(response.named("sbhaz"), rows, parts.response_terms, variables)
         recipe = structs.replace(recipe, responses=[structs.replace(response, baseline=baseline)])
-        rows = _rows(recipe, frame, parts.response_terms, groups, response=True) if baseline.strata else rows
+        rows = with_strata(rows, baseline, parts.response_terms, variables)
     for predictor in recipe.predictors:
         if not is_shrunk(predictor.prefix, predictor.is_mean, priors):
             check_identified(predictor, rows, response.mean)
@@ -221,8 +221,6 @@ def _has_gaps(removed: Node, table: Table) -> bool:
 def _rows(recipe: Recipe, frame: Frame, terms: dict[str, Node], response: bool) -> Rows:
     parts, variables, own = frame.formula, frame.variables, recipe.response
     outcome, given = read_outcome(parts, terms, variables, own.family.support, own.levels if response else None)
-    if own.baseline and "bhaz gr" in terms:
-        given["stratum"] = read_strata(own.baseline, terms["bhaz gr"], variables)
     rows = Rows(
         number=variables.number,
         x=frame.matrix(recipe.predictors),
@@ -236,7 +234,7 @@ def _rows(recipe: Recipe, frame: Frame, terms: dict[str, Node], response: bool) 
     rows = replace(rows, groups=tuple(groups))
     if response and rows.truncated:
         check_within_bounds(parts, variables, rows, own.family.support)
-    return rows
+    return with_strata(rows, own.baseline, terms, variables)
 
 
 def _frame(table: Table, recipe: Recipe, variables: Variables) -> pd.DataFrame:
