@@ -102,6 +102,7 @@ CASES = [
     ("gaussian", None, "y ~ x + (x + s | g) + (x || h)", {}),
     ("poisson", None, "y ~ x + (I(x + 50) + s | g)", {"cor": "lkj(3)", "sd": "gamma(2, 3)"}),  # Sampled centred.
     ("poisson", None, "y ~ 0 + (1 | g/h)", {}),
+    ("poisson", None, "y ~ gp(s, x, k = 2, iso = FALSE)", {}),
     ("gaussian", None, "y ~ x + s(s, k = 5) + (1 | g)", {}),
     ("gaussian", None, 'bf(y ~ gp(s, k = 4, cov = "matern32"), sigma ~ s(h, bs = "cr", k = 3))', {}),
     ("poisson", None, "y ~ x + o + s(s, k = 4)", {"b": "horseshoe(3)", "b_o": "normal(0, 1)"}),

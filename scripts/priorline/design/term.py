@@ -122,6 +122,10 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
         """The prior sd of the penalised coefficients. Stan runs this too, so it keeps to priorline.algebra."""
         return np.zeros(0)
 
+    def log_visibility(self, values: Named) -> dict[str, Vector]:
+        """For an sd of its own, the log of the share that the data can see, if that depends on other parameters."""
+        return {}
+
     def summand(self) -> str:
         """What stands for it in the report's equation and the model's graph."""
         return self.label

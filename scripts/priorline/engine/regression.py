@@ -16,7 +16,7 @@ from priorline.engine.layout import Layout
 from priorline.engine.nuts import Settings, run_nuts
 from priorline.engine.reduction import reduce_model
 from priorline.engine.target import Target, find_target
-from priorline.engine.tuning import attributes, full_adaptation, longer_run, metric_adaptation, short_adaptation
+from priorline.engine.tuning import attributes, full_adaptation, longer_run, penalised_adaptation, short_adaptation
 from priorline.plan.digests import code_digest, digest, stan_digest
 from priorline.plan.paths import PROGRAM
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER, Sampler
@@ -84,8 +84,8 @@ def fit_model(model: Model, sampler: Sampler, seed: int, threads: int = 1) -> Dr
     if not reason:
         normal = len(target.maps) == 1 and target.maps[0].nearly_normal
         short = short_adaptation(sampler, tape.cost, target.size, normal)
-        if model.local_scales:
-            short = metric_adaptation(sampler, wide=not target.maps[0].coefficients.joined)
+        if model.penalties:
+            short = penalised_adaptation(sampler, short, model, bool(target.maps[0].coefficients.joined))
         draws = attempt(short, None)
         # A run too short to pass the diagnostics would fail them after any warm-up.
         if draws.statistics["lp"].size < 2 * MIN_ESS or not (found := faults(draws)):

@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
+from priorline.design.model import Model
 from priorline.engine.nuts import Settings
+from priorline.engine.reduction import is_normal
 from priorline.plan.schema.sampler import DEFAULT_SAMPLER, Sampler
 
 WANTED_ESS, MOST_THIN = 1000, 16
@@ -20,15 +22,23 @@ def short_adaptation(sampler: Sampler, cost: float, size: int, nearly_normal: bo
     return with_user(sampler, metric="unit_e", warmup=75, adapt_delta=0.7, max_treedepth=depth, thin=thin)
 
 
-def metric_adaptation(sampler: Sampler, wide: bool) -> Settings:
-    """For local scales, whose spreads the search finds only roughly. With many, the global one moves slowly."""
-    return with_user(sampler, warmup=300, adapt_delta=0.9, thin=2 if wide else 1)
+def penalised_adaptation(sampler: Sampler, short: Settings, model: Model, joined: bool) -> Settings:
+    """For a model with penalised coefficients. Unless they are `joined` to the others, their sds move slowly.
+
+    Their map is exact for a normal response, and least so where one curve sets the noise around another.
+    """
+    adapt_delta = 0.85 if is_normal(model) else 0.97 if model.recipe.predictors[1:] else 0.92
+    if model.local_scales:  # The search finds their spreads only roughly.
+        return with_user(sampler, warmup=300, adapt_delta=max(adapt_delta, 0.9), thin=1 if joined else 2)
+    return with_user(sampler, metric="unit_e", warmup=150, adapt_delta=adapt_delta, thin=short.thin if joined else 2)
 
 
 def longer_run(sampler: Sampler, first: Settings, ess: float, diverged: bool) -> Settings:
     """For penalised coefficients. Their map is nearly right, so what helps is more iterations and not more warm-up."""
     thin = min(math.ceil(first.thin * WANTED_ESS / max(ess, 1)), MOST_THIN)
-    return with_user(sampler, warmup=300, adapt_delta=0.97 if diverged else first.adapt_delta, thin=thin)
+    return with_user(
+        sampler, warmup=300, adapt_delta=1 - (1 - first.adapt_delta) / 4 if diverged else first.adapt_delta, thin=thin
+    )
 
 
 def full_adaptation(sampler: Sampler, cost: float) -> Settings:

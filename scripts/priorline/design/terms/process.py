@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from priorline.algebra.vectors import Vector
+from priorline.algebra.vectors import Vector, total
 from priorline.design.curves import waves
 from priorline.design.curves.calls import By, Call, check_size, choice, points_of
 from priorline.design.curves.curve import Curve
@@ -21,6 +21,7 @@ from priorline.plan.schema.prior import Prior
 MOST_K = {1: 1000, 2: 44}  # By the number of variables.
 USUAL_WAVES = {1: 80, 2: 300}  # Without k.
 STRAINED = 0.05  # The fastest waves matter if the data decide this share of them.
+FAINTEST = 0.15  # Where the data see less of the process, its prior and not they bound its sd.
 SPARE = 0.1  # Without k, the basis holds so far past the data on each side, as a share of their range.
 
 
@@ -31,6 +32,7 @@ class Process(Curve, frozen=True, kw_only=True):
 
     kernel: str
     waves: Waves
+    variances: list[float]  # Of each wave in the fitted rows, around what an intercept can take up.
     centre: list[float]
     unit: float  # The greatest distance between two points, unless scale = FALSE.
     ranges: list[tuple[float, float]]  # Of each variable in the fit,
@@ -100,6 +102,10 @@ class Process(Curve, frozen=True, kw_only=True):
         root = KERNELS[self.kernel].spectral_root(values[self.lengths], np.array(self.waves.frequencies))
         return values[self.sd] * root
 
+    def log_visibility(self, values: Named) -> dict[str, Vector]:
+        root = KERNELS[self.kernel].spectral_root(values[self.lengths], np.array(self.waves.frequencies))
+        return {self.sd: 0.5 * np.log(FAINTEST**2 + total(np.square(root) * np.array(self.variances)))}
+
     def shortfall(self, values: Named, informed: Floats) -> tuple[str, Node | None] | None:
         """The rules are like those of Riutort-Mayol et al. (2023), and count only where the data can tell."""
         kernel, frequencies, call = KERNELS[self.kernel], np.array(self.waves.frequencies), self.parsed
@@ -161,6 +167,8 @@ def process(call: Call, by: By, variables: Variables) -> Process:
         reach = low * (1 + 2 * SPARE), high * (1 + 2 * SPARE)
         highest = 1.5 * KERNELS[kernel].highest / min(spacings)[0]
         basis = waves.graded_waves(USUAL_WAVES[count], highest, reach[1], span / unit)
+    sample = basis.columns((distinct[:: 1 + len(distinct) // 500] - centre) / unit)
+    variances = sample.var(axis=0) + sample.mean(axis=0) ** 2 * bool(by.name and not by.levels)
     label = call.label + by.suffix
     return Process(
         label=label,
@@ -168,6 +176,7 @@ def process(call: Call, by: By, variables: Variables) -> Process:
         penalised=len(basis.numbers),
         kernel=kernel,
         waves=basis,
+        variances=variances.tolist(),
         centre=centre.tolist(),
         unit=unit,
         ranges=list(zip(low.tolist(), high.tolist(), strict=True)),

@@ -6,6 +6,7 @@ import numpy as np
 
 from priorline.algebra.vectors import Vector, product, total
 from priorline.design.rows import Floats
+from priorline.engine.geometry.bends import Bend, find_bend
 from priorline.engine.geometry.climbing import Mode, beside
 from priorline.engine.geometry.laplace import Laplace
 from priorline.engine.layout import Layout
@@ -24,17 +25,18 @@ class HyperMap:
     scale: Floats
     skew: Floats
     factor: Floats
+    bend: Bend
 
     def free(self, z: Vector) -> tuple[Vector, Vector]:
         """With the log of the Jacobian."""
         w, constant = product(self.factor, z), np.log(self.scale * np.diag(self.factor)).sum()
         bend = np.sqrt(1 + np.square(w))
         free = self.centre + self.scale * (w + self.skew * (bend - 1))
-        return free, total(np.log1p(self.skew * w / bend)) + constant
+        return free + self.bend(free), total(np.log1p(self.skew * w / bend)) + constant
 
     def log_chance(self, free: Vector) -> Vector:
         """The density, within their bounds, of hyperparameters that come from a standard normal z."""
-        skew, shifted = self.skew, (free - self.centre) / self.scale + self.skew
+        skew, shifted = self.skew, (free - self.bend(free) - self.centre) / self.scale + self.skew
         w = (shifted - skew * np.sqrt(np.square(shifted) + 1 - skew**2)) / (1 - skew**2)
         z = product(np.linalg.inv(self.factor), w)
         return -0.5 * total(np.square(z)) - self.free(z)[1] - total(self.scalars.log_slope(free))
@@ -42,12 +44,15 @@ class HyperMap:
 
 def hyper_map(laplace: Laplace, mode: Mode) -> HyperMap:
     scalars = with_softplus(laplace.layout, mode.integral.hypers)
+    centre = scalars.free(mode.integral.hypers)
     below, above = reaches(laplace, mode, scalars)
     skew = ((above - below) / (above + below) * REACH / (np.hypot(1, REACH) - 1)).clip(-MAX_SKEW, MAX_SKEW)
     sd = np.sqrt(np.diag(mode.covariance))
     factor = np.linalg.cholesky(mode.covariance / np.outer(sd, sd))
     scale = (above + below) / (2 * REACH)
-    return HyperMap(scalars, scalars.free(mode.integral.hypers), scale, skew * (np.abs(skew) > 0.03), factor)
+    return HyperMap(
+        scalars, centre, scale, skew * (np.abs(skew) > 0.03), factor, find_bend(laplace.layout, scalars, centre)
+    )
 
 
 def with_softplus(layout: Layout, values: Floats) -> Scalars:
@@ -64,6 +69,7 @@ def with_softplus(layout: Layout, values: Floats) -> Scalars:
 def reaches(laplace: Laplace, mode: Mode, hypers: Scalars) -> Floats:
     """How far each hyperparameter goes, down and up, before the density has fallen as a normal's does at REACH."""
     searched = laplace.layout.hypers
+    bend = find_bend(laplace.layout, searched, mode.site.free)
 
     def converted(free: Floats) -> tuple[Floats, float]:
         final = hypers.free(searched.bound(free))
@@ -76,7 +82,7 @@ def reaches(laplace: Laplace, mode: Mode, hypers: Scalars) -> Floats:
             move = sign * REACH * column / np.sqrt(column[i])
             move *= min(1, 6 / abs(move[i]))
             for _ in range(3):
-                drop = mode.site.height + shift - beside(laplace, mode.site, move).height
+                drop = mode.site.height + shift - beside(laplace, mode.site, move + bend(mode.site.free + move)).height
                 drop -= converted(mode.site.free + move)[1]
                 ratio = np.clip(np.nan_to_num(REACH / np.sqrt(2 * max(drop, 1e-9)), nan=0.5), 0.6, 2)
                 move = move * ratio
