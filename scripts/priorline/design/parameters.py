@@ -31,6 +31,12 @@ class Parameter(Struct, frozen=True):
     column: int | None = None  # The one in Rows.x that it multiplies.
     starts: tuple[float, ...] = ()  # Where the search starts, then where it looks for other modes.
     response: str = ""  # The key of the one that it belongs to.
+    restated: bool = False  # The user set it, but to the default.
+
+    @property
+    def chosen(self) -> bool:
+        """Whether removing its key would change its prior."""
+        return self.key is not None and not self.restated
 
     @property
     def simplex(self) -> str:

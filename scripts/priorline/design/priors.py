@@ -154,7 +154,8 @@ def resolve(slot: Slot, given: dict[str, Prior]) -> Parameter:
     if low >= high:
         raise UserError(f"priors.{key}: {prior} leaves no room for {slot.name}, which lies in {slot.bounds}.")
     lower, upper = (bound if math.isfinite(bound) else None for bound in (low, high))
-    return Parameter(slot.name, slot.role, prior, key, lower, upper, slot.column, slot.starts, slot.response)
+    restated = key is not None and prior == slot.default
+    return Parameter(slot.name, slot.role, prior, key, lower, upper, slot.column, slot.starts, slot.response, restated)
 
 
 def prior_support(prior: Prior) -> tuple[float, float]:

@@ -54,10 +54,6 @@ def posterior_curves(means: Floats, along: Sweep) -> pd.DataFrame:
 
 def classical(results: Results) -> ggplot:
     described, model, width = results.classical_statistics, results.model, results.settings.width
-    if not described["available"]:
-        return notice(f"No line can be drawn. {described['reason']}", width)
-    if model.recipe.predictors[1:]:
-        return notice("No line can be drawn, since the classical fit has several linear predictors.", width)
     scatter, sweeps, note = swept(results)
     if not any(len(s.rows) for s in sweeps):
         return notice(UNREADABLE, width)

@@ -48,7 +48,12 @@ IMPUTED = of_formula(
 )
 TIMES = of_formula("a formula for event times, with Surv() or cens()", lambda results: is_survival(results.model))
 CLASSICAL_LINE = of_formula(
-    "a formula whose classical fit gives a mean", lambda r: ORDERED.met(r) and not r.model.response.baseline
+    "a classical fit that gives a mean from one linear predictor",
+    lambda r: (
+        ORDERED.met(r)
+        and r.classical_statistics["available"]
+        and not (r.model.response.baseline or r.model.recipe.predictors[1:])
+    ),
 )
 RATIOS = effects("a predictor whose effect is a ratio, as under a log or logit link", "ratio")
 CHANGES = effects("a formula with a predictor", "marginal_effect", "contrast")

@@ -232,14 +232,15 @@ FIGURES = {
     "loo_pit": Figure(
         misfit.loo_pit,
         "Rows within their predictions (LOO-PIT)",
-        "Each row is ranked within what the other rows predict for it. In a good fit the ranks are even, "
-        "and the line stays inside the band.",
+        "Each row is ranked within what the other rows predict for it. A line that leaves the band shows a misfit. "
+        "One that stays inside can still hide a few extreme rows, which the check tests apart.",
         needs.PIT,
     ),
     "pareto_k": Figure(
         influence.pareto_k,
         "Influential rows",
-        "Below the dashed line no single row sways the fit. Look up the numbered rows above it in your file.",
+        "Rows above the dashed line make the leave-one-out score unreliable, and carry their number in your file. "
+        "The check says which of them sway the fit.",
         needs.PARETO_K,
         joint=True,
     ),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from plotnine import element_blank, element_line, element_rect, element_text, theme, theme_minimal
 
 from priorline.figures.fonts import FONT
+from priorline.figures.wording import JOINTS
 
 # From Okabe and Ito (2008), whose colours stay apart under the common kinds of colour blindness.
 PRIOR = "#E69F00"
@@ -44,13 +45,21 @@ def theme_priorline(width: float = WIDTH, height: float = 4.0) -> theme:
     return look
 
 
+class NameWrapper(textwrap.TextWrapper):
+    """A name that is longer than a line breaks at its joints, as cor_Subject__Intercept__Days does after a `_`."""
+
+    def _split(self, text: str) -> list[str]:
+        words = super()._split(text)
+        return [part for word in words for part in (JOINTS.split(word) if len(word) > self.width else [word])]
+
+
 def literal(text: object, width: int = 40, lines: int = 3) -> str:
     """Users' text as a label under `theme_priorline`: printable, wrapped, and cut in the middle if it is too long.
 
     The middle goes because long names tend to differ at their ends.
     """
     plain = "".join(character if character.isprintable() else " " for character in str(text))
-    wrapped = textwrap.wrap(plain, width)
+    wrapped = NameWrapper(width).wrap(plain)
     if len(wrapped) > lines:
         half = (width * lines - 1) // 2
         cut = plain if len(plain) <= width * lines else f"{plain[:half]}…{plain[len(plain) - half :]}"

@@ -1,7 +1,11 @@
-"""What the model's graph and the report's equations say alike."""
+"""What figures and the report say alike."""
+
+import re
 
 from priorline.design.parameters import Parameter
 from priorline.design.recipe import Predictor, Response
+
+JOINTS = re.compile(r"(?<=[_:,/(\[])(?=[^\W\d_])")  # Where a long name may break.
 
 
 def subject(response: Response, predictor: Predictor) -> tuple[str, str]:

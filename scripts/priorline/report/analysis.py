@@ -12,7 +12,9 @@ from priorline.design.model import Model
 from priorline.engine.diagnostics import MAX_RHAT, MIN_ESS
 from priorline.figures.registry import FIGURES
 from priorline.plan.calibration import CALIBRATION_FIGURES
-from priorline.report import methods, provenance, selection
+from priorline.plan.report import analysis_path
+from priorline.report import answers, methods, provenance, selection
+from priorline.report.doubts import Doubts
 from priorline.report.equations import centring, equations, shared_priors
 from priorline.report.material import Material
 from priorline.report.numbers import as_float
@@ -27,6 +29,9 @@ PLACES = {
     "estimates": ("intervals", "shrinkage", "posteriors", "classical"),
     "groups": ("group_effects", "imputed"),
     "effects": (
+        "forest",
+        "interactions",
+        "group_lines",
         *("survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
         *("smooths", "surfaces", "variance_shares", "lines"),
     ),
@@ -42,12 +47,20 @@ def analysis_page(material: Material) -> str:
     subject, model = material.subject, material.model
     summary = material.rows("summary.csv")
     shown = [row for row in summary if not (model and row["parameter"].startswith("r_"))]
+    effects, checks = material.rows("effects.csv"), material.record("checks.json") or {}
+    headlines = answers.headline_effects(effects)
+    leading = answers.main_figures([path.stem for path in material.figures], headlines.rows)
     return render(
         "report.html",
         subject=subject,
         manifest=material.manifest,
         draws=(subject.sampler.chains or 1) * (subject.sampler.draws or 1),
-        checks=material.record("checks.json"),
+        checks=checks,
+        doubts=Doubts([check for check in checks["checks"] if check["status"] != "pass"], model),
+        questions=answers.questions(effects),
+        headlines=headlines,
+        measure=answers.measure,
+        files=[name for name in material.files if name.endswith((".csv", ".json"))] + ["posterior.nc"],
         loo=material.record("loo.json"),
         kfold=material.record("kfold.json"),
         calibration=material.record("calibration.json"),
@@ -56,19 +69,20 @@ def analysis_page(material: Material) -> str:
         parameters=selection.excerpt(shown),
         beside={row["parameter"]: row for row in material.rows("estimates.csv")},
         convergence=convergence(summary),
-        pictures=pictures(material.figures),
+        pictures=pictures(material.figures, subject.name, leading),
+        concerns=[methods.concern(check) for check in checks["checks"] if check["status"] != "pass"],
         software=provenance.software(material),
         hashes=provenance.hashes(material),
         config=provenance.config_text(material),
         program=provenance.program_sources(material),
         mapping=material.record("mapping.json"),
         model=model,
-        **(about_formula(material, model, summary) if model else {}),
+        **(about_formula(material, model, summary, effects) if model else {}),
     )
 
 
-def about_formula(material: Material, model: Model, summary: list[Row]) -> dict[str, Any]:
-    recipe, effects = model.recipe, material.rows("effects.csv")
+def about_formula(material: Material, model: Model, summary: list[Row], effects: list[Row]) -> dict[str, Any]:
+    recipe = model.recipe
     audit = msgspec.convert(material.record("audit.json"), Audit)
     survival = any(read_formula(part.formula).survival for part in recipe.parts or [recipe])
     path = material.files.get("predictions.csv")
@@ -85,8 +99,8 @@ def about_formula(material: Material, model: Model, summary: list[Row]) -> dict[
         "family_words": methods.family_words(model),
         "design_words": methods.design_words(model, audit),
         "prior_words": methods.prior_words(model),
+        "effect_words": methods.effect_words(effects),
         "groups": selection.group_effects(recipe, summary),
-        "headlines": selection.headline_effects(effects),
         "effects": selection.effects_by_kind(effects),
         "predictions": predictions,
         "prediction_columns": selection.prediction_columns(recipe, predictions.rows[0]) if predictions else [],
@@ -110,11 +124,13 @@ def convergence(summary: list[Row]) -> dict[str, Any]:
     }
 
 
-def pictures(figures: list[Path]) -> dict[str, list[Picture]]:
+def pictures(figures: list[Path], analysis: str, leading: list[str]) -> dict[str, list[Picture]]:
     """By their place in the report."""
     places = {name: place for place, names in PLACES.items() for name in names}
+    places |= {name: "questions" if name == "questions" else "main" for name in leading}
     words = {name: (figure.title, figure.caption) for name, figure in FIGURES.items()} | CALIBRATION_FIGURES
     placed = defaultdict(list)
     for path in figures:
-        placed[places.get(path.stem, "more")].append(Picture(path, *words[path.stem]))
+        target = analysis_path(analysis, f"figures/{path.stem}")
+        placed[places.get(path.stem, "more")].append(Picture(path, *words[path.stem], target))
     return placed

@@ -1,14 +1,18 @@
 """A model in the words of a methods paragraph."""
 
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
 from priorline.design.audit import Audit
 from priorline.design.model import Model
 from priorline.design.parameters import Parameter
 from priorline.design.recipe import Predictor, Recipe, Response
 from priorline.design.rows import Grouping
 from priorline.errors import listing
-from priorline.figures.wording import is_scaled_default
 from priorline.posterior.prior import restriction
 from priorline.report.numbers import plain
+from priorline.report.tables import Row
 
 CLASSES = {
     "coefficient": "coefficients",
@@ -16,7 +20,15 @@ CLASSES = {
     "sd": "group-level standard deviations",
     "cor": "group-level correlation matrices",
 }
-MOST_PRIORS = 6  # Of one class. More are summed up.
+MOST_NAMES = 8
+COMPUTATIONS = {  # By the kinds in effects.csv.
+    ("ratio",): "ratios as the exponential of a change in the linear predictor",
+    ("contrast", "marginal_effect"): "differences and slopes by changing one predictor in every row "
+    "and averaging the expected response over the rows",
+    ("swing",): "a curve's swing as its highest minus its lowest expected response",
+    ("prediction_interval",): "the prediction interval from the true effect of a new study",
+    ("variance_share",): "shares of variance as intraclass correlations",
+}
 
 
 def family_words(model: Model | Response) -> str:
@@ -53,7 +65,7 @@ def joint_words(model: Model) -> list[str]:
     if recipe.responses[1:]:
         each = [f"{r.name} as {family_words(r)} with the {r.mean.link_name} link" for r in recipe.responses]
         ties = "correlated residuals" if recipe.residuals else "no correlation of their residuals"
-        sentences.append(f"We modelled {listing(each, len(each))}, with {ties}.")
+        sentences.append(f"We modelled {series(each)}, with {ties}.")
     for response in (response for response in recipe.responses if response.imputed):
         given = model.rows.of(response.key).given
         if missing := int(given["missing"].sum()):
@@ -86,7 +98,7 @@ def group_words(recipe: Recipe, grouping: Grouping) -> str:
         columns = [grouping.column(place) for place in grouping.places(predictor.prefix)]
         slopes = [name for name in columns if name != "Intercept"]
         parts += [f"the intercept{owner(predictor)}"] * (len(slopes) < len(columns))
-        parts += [f"the coefficient{'s' * (len(slopes) > 1)} of {listing(slopes)}{owner(predictor)}"] * bool(slopes)
+        parts += [f"the coefficient{'s' * (len(slopes) > 1)} of {series(slopes)}{owner(predictor)}"] if slopes else []
     if len(grouping.coefficients) == 1:
         manner = ""
     else:
@@ -98,31 +110,49 @@ def group_words(recipe: Recipe, grouping: Grouping) -> str:
 
 
 def prior_words(model: Model) -> str:
-    """One clause for each prior, in which every parameter is accounted for."""
-    roles: dict[str, list[Parameter]] = {}
-    for parameter in model.stated():
-        roles.setdefault(parameter.role, []).append(parameter)
-    return "; ".join(clause for members in roles.values() for clause in role_clauses(members))
+    """The user's priors one by one, and the defaults by kind. The table of priors has their numbers."""
+    sizes = Counter(parameter.role for parameter in model.stated())
+    own: dict[tuple[str, str], list[Parameter]] = {}
+    defaults: dict[str, dict[str, None]] = {}
+    for p in model.stated():
+        if p.key is None:
+            kind = CLASSES.get(p.role, "intercepts" if p.role == "intercept" else p.name.partition("[")[0])
+            defaults.setdefault(p.prior.distribution, {})[kind] = None
+        else:
+            limits = restriction(p)
+            own.setdefault((p.prior.spelt(17) + f" ({limits})" * bool(limits), p.role), []).append(p)
+    chosen = "; ".join(f"{prior} for {named(members, sizes[role])}" for (prior, role), members in own.items())
+    kinds = "; ".join(f"{distribution} for {series(names)}" for distribution, names in defaults.items())
+    rest = (
+        f"{'The other' if own else 'All'} priors were priorline's defaults, which are proper, meant to be weak, "
+        f"and scaled to the data where a parameter has units ({kinds})."
+    )
+    return " ".join([f"We set the priors {chosen}."] * bool(own) + [rest] * bool(defaults))
 
 
-def role_clauses(parameters: list[Parameter]) -> list[str]:
-    scaled = [p for p in parameters if is_scaled_default(p)]
-    if len({p.prior for p in scaled}) <= MOST_PRIORS:
-        scaled = []
-    shared: dict[str, list[Parameter]] = {}
-    for parameter in parameters:
-        if parameter not in scaled:
-            prior = parameter.prior.spelt(3 if parameter.key is None else 17)
-            shared.setdefault(qualified(prior, parameter), []).append(parameter)
-    if scaled:
-        low, high = (plain(f"{end(p.prior.arguments[-1] for p in scaled):.3g}") for end in (min, max))
-        shared[qualified("student_t(3, 0, s)", scaled[0], f"s from {low} to {high}, scaled to the data")] = scaled
-    return [f"{prior} for {named(members, len(parameters))}" for prior, members in shared.items()]
+def effect_words(effects: list[Row]) -> str:
+    """How the effects that the analysis has were computed."""
+    kinds = {row["kind"] for row in effects}
+    ways = [words for own, words in COMPUTATIONS.items() if kinds.intersection(own)]
+    asked = [
+        f"{row['term']} as {row['expression']}" for row in effects if row.get("expression", "") not in ("", row["term"])
+    ]
+    sentences = [f"We computed effects in every posterior draw: {'; '.join(ways)}."] * bool(ways)
+    return " ".join(sentences + [f"We defined {'; '.join(asked)}."] * bool(asked))
 
 
-def qualified(prior: str, parameter: Parameter, more: str = "") -> str:
-    notes = [note for note in ("default" * (parameter.key is None), more, restriction(parameter)) if note]
-    return f"{prior} ({', '.join(notes)})" if notes else prior
+def concern(finding: dict[str, Any]) -> str:
+    """Its brief, which names only the first few parameters, with all of them or else their number."""
+    names, brief = finding.get("parameters", ()), str(finding["brief"])
+    for shown in range(1, min(len(names), MOST_NAMES)):
+        whole = series(names) if len(names) <= MOST_NAMES else f"{len(names):,} parameters"
+        brief = brief.replace(listing(names, shown), whole)
+    return brief
+
+
+def series(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def named(members: list[Parameter], in_class: int) -> str:

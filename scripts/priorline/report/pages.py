@@ -2,6 +2,7 @@
 
 import base64
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from priorline.errors import listing
+from priorline.figures.wording import JOINTS
 from priorline.plan.report import TEMPLATES
 from priorline.report import numbers
 
@@ -18,6 +20,12 @@ class Picture:
     path: Path
     title: str
     caption: str
+    target: str = ""  # Its path in the project, without a suffix, if `path` is not that.
+
+    @property
+    def command(self) -> str:
+        """That which draws it for a paper."""
+        return f"priorline run {shlex.quote(self.target or str(self.path.with_suffix('')))}.{{pdf,svg}}"
 
     @property
     def inline(self) -> str:
@@ -36,7 +44,7 @@ def render(template: str, **context: object) -> str:
     )
     filters = (numbers.number, numbers.plain, numbers.shortened, numbers.fixed, numbers.probability, numbers.percent)
     environment.filters |= {
-        function.__name__: function for function in (*filters, listing, with_code, counted, opening)
+        function.__name__: function for function in (*filters, listing, with_code, counted, opening, breakable)
     }
     environment.globals["estimate"] = numbers.estimate
     return environment.get_template(template).render(context)
@@ -45,6 +53,13 @@ def render(template: str, **context: object) -> str:
 def with_code(text: str) -> Markup:
     """Advice, with its edits between backticks set as code. An edit may itself quote a column, as in b_`my x`."""
     return Markup(re.sub(r"`((?:(?:(?<=[_(:])|(?<=[|+] ))`[^`]+`|[^`])++)`", r"<code>\1</code>", str(escape(text))))
+
+
+def breakable(html: str) -> Markup:
+    """With places to break a line at the joints of names, so that none breaks in mid-word unless it has no joint."""
+    pieces = re.split(r"(<[^>]*>|&#?\w+;)", str(escape(html)))
+    pieces[::2] = [re.sub(r"[^\s<>]{24}(?=[^\s<>])", r"\g<0><wbr>", JOINTS.sub("<wbr>", text)) for text in pieces[::2]]
+    return Markup("".join(pieces))
 
 
 def counted(count: float, noun: str) -> str:

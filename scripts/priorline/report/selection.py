@@ -11,7 +11,6 @@ from priorline.report.tables import Row
 
 MOST_ROWS = 100
 MOST_GROUPS, EXTREMES = 20, 5
-MOST_HEADLINES = 8
 MOST_PREDICTIONS = 30
 Pair = tuple[str, str]
 
@@ -47,20 +46,6 @@ def effects_by_kind(effects: list[Row]) -> dict[str, Excerpt]:
     """Where not all fit, each predictor gets its turn, so that one factor cannot crowd out the others."""
     kinds = dict.fromkeys(row["kind"] for row in effects)
     return {kind: in_turns([row for row in effects if row["kind"] == kind], MOST_ROWS) for kind in kinds}
-
-
-def headline_effects(effects: list[Row]) -> Excerpt:
-    """The statements that were asked for, and each predictor's overall effect: a ratio if it has one."""
-    overall = [row for row in effects if not row["within"]]
-    with_ratio = {pair(row) for row in overall if row["kind"] == "ratio"}
-    references: dict[Pair, str] = {}
-    rows = [row for row in overall if row["kind"] == "statement"]
-    for row in overall:
-        if row["kind"] in (("ratio",) if pair(row) in with_ratio else ("marginal_effect", "contrast")):
-            against = row["change"].rpartition(" vs ")[2]
-            if references.setdefault(pair(row), against) == against:
-                rows.append(row)
-    return in_turns(rows, MOST_HEADLINES)
 
 
 def pair(row: Row) -> Pair:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from priorline.design.formula import read_formula
 from priorline.design.recipe import Recipe
 from priorline.errors import listing
 from priorline.report.numbers import number, plain
@@ -26,10 +27,12 @@ def variables(recipe: Recipe, table: pd.DataFrame, survival: bool) -> list[Varia
     groups = [column for columns in recipe.grouping_columns.values() for column in columns]
     roles = TERMS | {"cens": "event status"} if survival else TERMS
     parts: dict[str, list[str]] = defaultdict(list)
-    for response in recipe.responses:
+    for response, own in zip(recipe.responses, recipe.parts or [recipe], strict=True):
+        arguments = {k: v for k, v in read_formula(own.formula).response_terms.items() if k != "cens"}
         parts["response"] += response.columns
         for term, columns in response.term_columns.items():
-            parts[roles.get(term, term)] += columns
+            role, written = roles.get(term, term), arguments.get(term)
+            parts[f"in the {role}, {written.text}" if written and written.children else role] += columns
     for predictor in recipe.predictors:
         parts["predictor" + f" of {predictor.prefix}" * bool(predictor.prefix)] += predictor.reads
     parts |= {"offset": recipe.offset_columns, "group": groups}

@@ -12,6 +12,7 @@ from priorline.figures.data import data, totals
 from priorline.figures.graph import arrange
 from priorline.figures.intervals import group_effects, intervals, like_sized
 from priorline.figures.lines import classical, confidence_band, lines
+from priorline.figures.registry import FIGURES
 from priorline.figures.trace import traced
 
 ENDS = ["y", "lower", "upper"]
@@ -135,8 +136,8 @@ def test_the_band_says_what_it_takes_as_known(analyse):
     assert "as known" not in caption(classical(analyse("y ~ x")))
 
 
-def test_a_missing_classical_fit_is_explained(analyse):
-    assert "censored" in classical(analyse("time | cens(side) ~ x", "weibull")).data["text"].item()
+def test_without_a_classical_fit_its_figure_is_left_out(analyse):
+    assert "needs a classical fit" in FIGURES["classical"].lacks(analyse("time | cens(side) ~ x", "weibull"))
 
 
 def test_default_traces_are_few_and_of_every_kind(analyse):

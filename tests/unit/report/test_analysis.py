@@ -51,7 +51,10 @@ def test_the_verdict_and_the_worst_finding_come_first(material, read):
     failed = Check("overdispersion", "fail", "ratio", 17, "Too varied.", "Set `family: negbinomial`.", "too varied")
     texts = read(material("count ~ x", "poisson", checks=[warned, failed]))
     assert texts("header .verdict.fail strong") == ["Fail: do not rely on these results."]
-    assert texts("h2")[:6] == ["Findings", "Data", "Model", "Estimates", "Effects", "Checks"]
+    assert texts("h2")[:6] == ["Answer", "Findings", "Data", "Model", "Estimates", "Effects"]
+    assert texts("details[open] h2") == ["Answer", "Findings"]
+    assert texts("#answer .mark") == ["do not quote"]
+    assert "Do not quote them" in texts("#findings .finding")[0]
     assert texts("#findings .badge") == ["fail", "warn"]
     assert texts("#findings code") == ["family: negbinomial"]
     assert "too varied" in texts("#paragraph")[0]
@@ -93,7 +96,7 @@ def test_each_parameter_with_a_formula_has_its_equation(material, read):
     ]
     assert "fixed at 4." in texts("#model .note")[0]
     assert "sigma_Intercept by g" in texts("#estimates .columns th")
-    assert texts("#findings td:nth-child(2)") == ["change in y", "ratio of sigma"]
+    assert texts("#answer td:nth-child(2)") == ["change in y", "ratio of sigma"]
     assert "predictor of sigma" in texts("#data td")
     paragraph = texts("#paragraph")[0]
     for words in ("Student-t regression", "on the log scale", "We fixed nu", "the intercept for sigma vary by g"):
@@ -167,7 +170,7 @@ def test_many_coefficients_and_groups_make_a_short_page(material, read):
     assert "4,000 levels" in texts("#estimates .columns .note")[0]
     assert len(texts("#model .math")[1]) < 100
     assert len(texts("#paragraph")[0]) < 1500
-    assert "x, per unit" in texts("#findings tbody th")
+    assert "x, per unit" in texts("#answer tbody th")
     assert len(texts("tr")) < 500
 
 
@@ -190,7 +193,7 @@ def test_a_failed_calibration_fails_the_report(material, read, tmp_path):
     files = {"calibration.json": tmp_path / "calibration.json", "checks.json": tmp_path / "failed.json"}
     texts = read(made, files=made.files | files)
     assert texts("header .verdict.fail")
-    assert texts("#findings .finding") == texts("#calibration .finding") == ["fail Ranks are not uniform."]
+    assert texts("#findings .finding p")[:1] == texts("#calibration .finding") == ["fail Ranks are not uniform."]
     assert "miscalibrated" in texts("#paragraph")[0]
 
 
@@ -198,7 +201,10 @@ def test_a_new_figure_needs_no_edit_here(material, read, tmp_path, monkeypatch):
     made = material("y ~ x")
     monkeypatch.setitem(FIGURES, "novel", Figure(None, "Novel", "Something new."))
     (tmp_path / "novel.png").write_bytes(made.figures[0].read_bytes())
-    assert read(made, figures=[tmp_path / "novel.png"])("#figures figcaption") == ["Novel. Something new."]
+    assert read(made, figures=[tmp_path / "novel.png"])("#figures figcaption") == [
+        "Novel. Something new. novel.png · for PDF and SVG: "
+        "priorline run results/analyses/trial/figures/novel.{pdf,svg}"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -22,15 +22,27 @@ def test_it_asks_for_nothing_and_levels_stay_text(browser, page):
     assert browser.requests() == [page.as_uri()]
     assert browser.evaluate("[document.title, document.scripts.length]") == ["trial · priorline", 0]
     assert browser.evaluate("[...document.images].map(image => image.naturalWidth)") == [1050]
+    browser.evaluate("[...document.querySelectorAll('details')].map(part => part.open = true)")
     for section in ("data", "model", "estimates", "effects", "predictions"):
         text = browser.evaluate(f"document.getElementById('{section}').innerText")
         assert LEVELS[0] in text
         assert "=SUM(A1)" in text
         assert "'=SUM" not in text
-    assert browser.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
+    assert browser.evaluate("[...document.links].every(link => !link.hash || document.querySelector(link.hash))")
 
 
 def test_it_fits_a_phone_and_a_sheet_of_paper(browser, page):
     for width, media in ((320, "screen"), (390, "screen"), (1200, "screen"), (670, "print")):
         browser.open(page, width, media)
+        browser.evaluate("[...document.querySelectorAll('details')].map(part => part.open = true)")
         assert browser.evaluate(OVERFLOW) == 0, (width, media)
+
+
+def test_folded_sections_open_for_a_link_and_for_print(browser, page):
+    shown = "document.querySelector('#paragraph').checkVisibility()"
+    browser.open(page)
+    assert not browser.evaluate(shown)
+    browser.evaluate("location.hash = 'methods'")
+    assert browser.evaluate(shown)
+    browser.open(page, media="print")
+    assert browser.evaluate(shown)

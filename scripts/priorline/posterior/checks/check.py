@@ -31,6 +31,7 @@ class Check:
     advice: str = ""
     brief: str = ""  # A few words for the headline, unless it passed.
     response: str = ""  # Of a joint model, if it is about one alone.
+    parameters: tuple[str, ...] = ()  # If it is about these alone.
 
 
 def verdict(checks: list[Check]) -> dict[str, object]:

@@ -55,6 +55,8 @@ def judge_pit(pit: Floats, table: pd.DataFrame, numbers: Ints, left_out: bool, a
         f"T{brief[1:]}, so its predictions will mislead. {evidence}; as normal scores they have skewness "
         f"{stats.skew(scores):.1f} and excess kurtosis {stats.kurtosis(scores):.1f}, where 0 is right."
     )
+    if not outside.any():
+        message += " That shows in the most extreme rows, too few to take the LOO-PIT figure's line out of its band."
     advice = advise(shape)
     extreme = np.argsort(-np.abs(scores))[: (np.abs(scores) > -special.ndtri(0.025 / len(scores))).sum()]
     if 0 < len(extreme) <= MOST_OUTLIERS and stats.kurtosis(scores) > KURTOSIS:

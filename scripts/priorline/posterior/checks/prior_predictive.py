@@ -31,9 +31,9 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
         block = draw_prior(few, DRAWS, int(rng.integers(2**62))).likelihood(few.rows)
         simulated = tamed(block).simulate(rng)
     simulated = np.nan_to_num(simulated, nan=LARGEST).clip(-LARGEST, LARGEST)
-    y = few.rows.y
+    y, every = few.rows.y, model.rows.y
     if model.family.support is Support.NOMINAL:  # Its numbers have no order, so the first category stands for all.
-        y, simulated = 1.0 * (y == 1), 1.0 * (simulated == 1)
+        y, every, simulated = 1.0 * (y == 1), 1.0 * (every == 1), 1.0 * (simulated == 1)
     means = simulated.mean(axis=1)
     if model.link.name not in PROBABILITY_LINKS:
         absurd, too_often = (np.abs(simulated) > ABSURD * (np.abs(model.rows.y).max() or 1)).mean(), TOO_OFTEN_LARGE
@@ -47,7 +47,7 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
             "prior": np.quantile(simulated, PROBABILITIES, method="nearest"),
             "observed": np.quantile(y, PROBABILITIES, method="nearest"),
             "prior_mean": np.quantile(means, PROBABILITIES, method="nearest"),
-            "observed_mean": y.mean(),
+            "observed_mean": np.average(every, weights=model.rows.weights),
         }
     )
     message = ranges(model, table)
@@ -96,9 +96,11 @@ def ranges(model: Model, table: pd.DataFrame) -> str:
     at = table.set_index("probability")
     low, high, name = at.loc[0.05], at.loc[0.95], model.response.name
     if what := averaged(model):
+        share, total = low["observed_mean"], model.rows.weights.sum()
+        events = f" ({share * total:,.0f} in {total:,.0f})" * (model.family.support is not Support.ORDINAL)
         return (
             f"Before the data, the priors put {what} between {amount(low['prior_mean'], 2)} and "
-            f"{amount(high['prior_mean'], 2)} (90%); the data have {amount(low['observed_mean'], 2)}."
+            f"{amount(high['prior_mean'], 2)} (90%); in the data it is {amount(share, 2)}{events}."
         )
     return (
         f"Before the data, the priors put {name} between {amount(low['prior'])} and {amount(high['prior'])} (90%); "
@@ -126,7 +128,7 @@ def vaguest_prior(model: Model) -> Parameter | None:
         for name, prefix, z in zip(grouping.sds, grouping.prefixes, group.z.T, strict=True):
             sizes[name] = np.sqrt((z**2).mean()) / units[prefix]
     for parameter in model.parameters():
-        if parameter.key and parameter.name in sizes:
+        if parameter.chosen and parameter.name in sizes:
             low, high = TruncatedPrior(parameter).ppf(np.array([0.16, 0.84]))
             reach[parameter] = (high - low) / 2 * sizes[parameter.name]
     return max((parameter for parameter in reach if reach[parameter] > VAGUE), key=reach.__getitem__, default=None)

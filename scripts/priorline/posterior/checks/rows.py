@@ -78,7 +78,7 @@ def check_separation(model: Model, analysis: str) -> Check:
         f"{NO_EDIT} Keep those rows, and report the direction and not the size. "
         f'To state what is plausible, set `{prior.name}: normal(mean, sd)` under the `priors` of "{analysis}".'
     )
-    return Check("separation", "warn", *number, message, advice, brief)
+    return Check("separation", "warn", *number, message, advice, brief, parameters=tuple(names))
 
 
 def intercept_prior(model: Model, reported: str) -> Parameter:
@@ -128,10 +128,12 @@ def judge_influence(loo: Loo, surprising: Ints, advice: str, refit: str) -> Chec
             "It does make the leave-one-out score unreliable."
         )
         return Check("influential_rows", "pass", *number, message, refit)
+    harmless = len(high) - len(surprising)
+    others = f" and, harmlessly, in {counted(harmless, 'other row')} ({len(high):,} in all)" * bool(harmless)
     brief = f"{counted(len(surprising), 'row')} sway{'s' * (len(surprising) == 1)} the fit"
     message = (
-        f"The fit would change much without {rows_named(loo.row[surprising])} of your file (Pareto k above {limit}), "
-        "and the leave-one-out score is unreliable."
+        f"The fit would change much without {rows_named(loo.row[surprising])} of your file. "
+        f"Pareto k is above {limit} there{others}, so the leave-one-out score is unreliable."
     )
     advice = " ".join(filter(None, ["Look for errors there.", advice, refit]))
     return Check("influential_rows", "warn", *number, message, advice, brief)

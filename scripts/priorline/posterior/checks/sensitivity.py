@@ -70,7 +70,7 @@ def sensitivity_table(fit: Fit, log_likelihood: Floats) -> pd.DataFrame:
             and of_mean
             and (prior > likelihood or abs(shifts.sum()) > DEFAULT_SHIFT)
         )
-        flagged = diagnosis != "data" and (source.key is not None or rivals)
+        flagged = diagnosis != "data" and (source.chosen or rivals)
         table.append((name, prior, likelihood, shifts.sum(), source.name, diagnosis, flagged))
     return pd.DataFrame(table, columns=COLUMNS)
 
@@ -82,7 +82,7 @@ def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
         brief = f"the prior of {parameter.name} cuts off its estimate"
         message = f"The draws of {parameter.name} pile up against {amount(bound)}, where {prior_named(parameter)} ends."
         advice = f"Unless that limit is certain, widen or remove {prior_edit(parameter, analysis)}."
-        return Check("prior_sensitivity", "warn", *number, message, advice, brief)
+        return Check("prior_sensitivity", "warn", *number, message, advice, brief, parameters=(parameter.name,))
     flagged = table[table["flagged"]].sort_values("prior", ascending=False, kind="stable")
     if flagged.empty:
         message = f"The estimates barely move when the priors are strengthened or weakened (sensitivity {number[1]:.2g}"
@@ -102,7 +102,8 @@ def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
         f"({worst['prior']:.2g}, where {THRESHOLD} or more is notable). {effect}: doubling the priors' weight moves it "
         f"by {abs(worst['shift']):.1f} posterior sd, mostly through {prior_named(source)}."
     )
-    return Check("prior_sensitivity", "warn", *number, message, prior_advice(source, analysis), brief)
+    advice, shaped = prior_advice(source, analysis), tuple(flagged["parameter"])
+    return Check("prior_sensitivity", "warn", *number, message, advice, brief, parameters=shaped)
 
 
 def arguments(model: Model) -> dict[str, Argument]:
@@ -112,7 +113,7 @@ def arguments(model: Model) -> dict[str, Argument]:
 
 def cut_off(parameter: Parameter, draws: Floats, model: Model) -> tuple[Parameter, float] | None:
     """A limit that the user's prior sets, and that the draws lean on. No power of a prior moves its limits."""
-    if not parameter.key or parameter.role == "cor":
+    if not parameter.chosen or parameter.role == "cor":
         return None
     natural = {name: a.bounds for name, a in arguments(model).items()}.get(
         parameter.name, NATURAL.get(parameter.role, ())
@@ -124,7 +125,7 @@ def cut_off(parameter: Parameter, draws: Floats, model: Model) -> tuple[Paramete
 
 
 def prior_named(parameter: Parameter) -> str:
-    return f"the {'' if parameter.key else 'default '}prior {parameter.prior} of {parameter.name}"
+    return f"the {'' if parameter.chosen else 'default '}prior {parameter.prior} of {parameter.name}"
 
 
 def prior_edit(parameter: Parameter, analysis: str) -> str:
@@ -132,7 +133,7 @@ def prior_edit(parameter: Parameter, analysis: str) -> str:
 
 
 def prior_advice(source: Parameter, analysis: str) -> str:
-    if not source.key:
+    if not source.chosen:
         return (
             f"{NO_EDIT} The data say too little, so report that the result depends on the prior. If other studies "
             f'say more, state it as `{source.name}: normal(mean, sd)` under the `priors` of "{analysis}".'

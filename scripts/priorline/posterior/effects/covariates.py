@@ -19,6 +19,7 @@ from priorline.posterior.survival.times import stratifying
 
 MOST_LEVELS = 100
 MOST_MODERATOR_LEVELS = 6
+STEPS = {"days": "per day", "seconds": "per second"}  # Of dates, and of R's date-times.
 JUMPS = {"<", "<=", ">", ">=", "==", "!=", "%in%", "%%", "%/%", "&", "|", "!"}
 JUMPS |= {"ifelse", "cut", "floor", "ceiling", "round", "trunc", "sign", "as.integer"}
 
@@ -34,6 +35,7 @@ class Covariate:
     partners: list[str]  # The other covariates in its terms.
     varies_by_group: bool
     remark: str = ""  # How the values were chosen, if they are not all of them.
+    step: str = "per unit"  # What its slope is for.
 
 
 def describe_covariates(outcome: Outcome, frame: pd.DataFrame) -> dict[str, Covariate]:
@@ -60,6 +62,7 @@ def describe_covariates(outcome: Outcome, frame: pd.DataFrame) -> dict[str, Cova
             partners=partners(name, outcome.predictors),
             varies_by_group=name in sloped,
             remark=remark,
+            step=STEPS.get(recipe.column_types[name].unit, "per unit"),
         )
     return covariates
 

@@ -69,8 +69,8 @@ class Question:
                 terms = self.averager.changer.slope(self.covariate.name, self.held)
                 slope, uniform = self.averager.slope(terms, self.scope)
                 remark = "" if slope.outcome.any() or uniform else "its rises and falls cancel, so see its curve"
-                yield from self.on_link("per unit", slope.link, uniform)
-                yield from self.on_outcome("marginal_effect", "per unit", slope, remark)
+                yield from self.on_link(self.covariate.step, slope.link, uniform)
+                yield from self.on_outcome("marginal_effect", self.covariate.step, slope, remark)
                 return
         yield from self.contrasts()
 
