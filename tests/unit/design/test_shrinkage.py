@@ -9,6 +9,7 @@ from scipy import stats
 
 from priorline.errors import UserError
 from priorline.plan.schema.prior import parse_prior
+from priorline.posterior.classical.fitting import classical_results
 from priorline.posterior.prior import draw_prior
 from support import make_model
 
@@ -57,6 +58,11 @@ def test_only_shrunken_columns_may_be_aliased_or_outnumber_the_rows():
         make_model("y ~ .", WIDE)
     with pytest.raises(UserError, match="in the formula of sigma"):
         make_model("bf(y ~ ., sigma ~ x1 + I(2 * x1))", WIDE, priors={"b": "horseshoe()"})
+
+
+def test_aliased_columns_have_no_classical_fit():
+    model = make_model("y ~ x1 + I(2 * x1)", WIDE, priors={"b": "R2D2()"})
+    assert "aliased" in classical_results(model, 0.95)[1]["reason"]
 
 
 def drawn(prior, formula="y ~ .", **others):

@@ -59,6 +59,8 @@ def fit_classical(model: Model) -> ClassicalFit:
         raise NoClassicalFit("The model has no population-level coefficients.")
     if rows.censoring.any() and not is_survival(model):
         raise NoClassicalFit("statsmodels has no matching fit for a censored response.")
+    if model.local_scales and any(rank(x := rows.x[:, p.places]) < x.shape[1] for p in model.response.predictors):
+        raise NoClassicalFit("The columns are aliased or outnumber the rows, so only the prior tells them apart.")
     if len(rows) < len(model.rows) and any(
         rank(rows.x[:, p.places]) < rank(model.rows.x[:, p.places]) for p in model.response.predictors
     ):
