@@ -161,8 +161,8 @@ def curve_case(model: Model, grids: dict[str, np.ndarray]) -> Case:
 
 def ripples(rng: np.random.Generator) -> Case:
     """Fast ripples on a line are noise to a straight smooth, and signal to a wiggly one."""
-    x = np.sort(rng.random(rng.integers(30, 80)))
-    y = x + np.sin(rng.uniform(22, 40) * x) + rng.normal(0, rng.uniform(0.5, 1.2), len(x))
+    x = np.linspace(0, 1, size := rng.integers(60, 140))
+    y = x + np.cos(rng.uniform(35, 50) * (x - 0.5)) + rng.normal(0, rng.uniform(0.06, 0.1) * np.sqrt(size), size)
     model = model_of("y ~ s(x, k = 20)", {"y": y, "x": x}, Intercept=f"normal(0, {WIDE})", b=f"normal(0, {WIDE})")
     return curve_case(model, {"sds_s(x)": np.linspace(-10, 9, 600)})
 
