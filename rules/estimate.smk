@@ -1,4 +1,5 @@
 from priorline.plan.estimation import effect_settings, has_questions, predicted_dataset, prediction_settings
+from priorline.plan.estimation import question_inputs, question_settings
 
 
 rule fit_classical:
@@ -35,18 +36,20 @@ rule compare_estimates:
 
 
 rule check_questions:
-    """Tells of a misspelt statement or region before sampling starts."""
+    """Tells of a misspelt question, statement or region before sampling starts."""
     input:
         model=rules.prepare.output.model,
+        table=rules.prepare.output.table,
+        sources=lambda w: question_inputs(plan, w.analysis),
     output:
         receipt="results/work/{analysis}/questions.json",
     log:
         "results/logs/{analysis}/check_questions.log",
     priority: 1
     params:
-        step=step("estimate/check_questions", lambda w: {"asked": plan.analysis(w.analysis).effects}),
+        step=step("estimate/check_questions", lambda w: question_settings(plan, w.analysis)),
     shell:
-        "{params.step} --model {input.model:q} --receipt {output.receipt:q} --log {log:q}"
+        "{params.step} --model {input.model:q} --table {input.table:q} --receipt {output.receipt:q} --log {log:q}"
 
 
 rule estimate_effects:
@@ -56,6 +59,7 @@ rule estimate_effects:
         table=rules.prepare.output.table,
         posterior=rules.sample.output.posterior,
         questions=lambda w: rules.check_questions.output.receipt if has_questions(plan, w.analysis) else [],
+        sources=lambda w: question_inputs(plan, w.analysis),
     output:
         effects="results/analyses/{analysis}/effects.csv",
         curves="results/work/{analysis}/curves.csv",

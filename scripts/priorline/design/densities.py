@@ -63,6 +63,11 @@ class TruncatedPrior:
         low, high = self.parameter.bounds
         return np.where((x >= low) & (x <= high), self.whole.pdf(x), 0) / (self.whole.sf(low) - self.whole.sf(high))
 
+    def logpdf(self, x: Floats) -> Floats:
+        low, high = self.parameter.bounds
+        inside = np.where((x >= low) & (x <= high), self.whole.logpdf(x), -np.inf)
+        return inside - np.log(self.whole.sf(low) - self.whole.sf(high))
+
     def ppf(self, q: Floats) -> Floats:
         # From above, since bounds cut off the lower part, and what is left may be a far tail.
         above_low, above_high = self.whole.sf(self.parameter.bounds)

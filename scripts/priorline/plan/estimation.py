@@ -3,14 +3,30 @@
 from priorline.plan.project import Plan
 
 
+def asked_datasets(plan: Plan, name: str) -> list[str]:
+    """The fitted one, whose other columns a question may read, and then those that `.over` names."""
+    analysis = plan.analysis(name)
+    asked = analysis.effects
+    return [analysis.data or "", *asked.datasets()] if asked.questions or asked.statements else []
+
+
+def question_inputs(plan: Plan, name: str) -> list[str]:
+    return [file for dataset in dict.fromkeys(asked_datasets(plan, name)) for file in plan.table_input(dataset)]
+
+
+def question_settings(plan: Plan, name: str) -> dict[str, object]:
+    sources = {dataset: plan.source(dataset) for dataset in asked_datasets(plan, name)}
+    return {"asked": plan.analysis(name).effects, "sources": list(sources.items())}
+
+
 def effect_settings(plan: Plan, name: str) -> dict[str, object]:
     analysis = plan.analysis(name)
-    return {"asked": analysis.effects, "interval": analysis.interval, "seed": plan.seed(name)}
+    return question_settings(plan, name) | {"interval": analysis.interval, "seed": plan.seed(name)}
 
 
 def has_questions(plan: Plan, name: str) -> bool:
     asked = plan.analysis(name).effects
-    return bool(asked.statements or asked.rope)
+    return bool(asked.questions or asked.statements or asked.rope)
 
 
 def predicted_dataset(plan: Plan, name: str) -> str:

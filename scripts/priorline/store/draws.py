@@ -44,6 +44,10 @@ class Draws:
             )
         }
 
+    @property
+    def chains(self) -> int:
+        return len(next(iter(self.variables.values())).values)
+
     def pooled(self, variable: str) -> np.ndarray:
         """A variable with its chains laid end to end."""
         values = self.variables[variable].values

@@ -6,10 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from priorline.plan.schema.questions import Effects
+from priorline.posterior.effects.averages import Averages
 from priorline.posterior.effects.curves import effect_curves
 from priorline.posterior.effects.marginal import marginal_effects
+from priorline.posterior.effects.questions import Sources, answers, load_tables
 from priorline.posterior.effects.record import effects_table
-from priorline.posterior.effects.statements import equivalences, statement
+from priorline.posterior.effects.statements import equivalences
 from priorline.posterior.effects.variance import variance_shares
 from priorline.posterior.fit import load_fit
 from priorline.posterior.joint.imputed import completed
@@ -19,10 +21,18 @@ from priorline.store.files import write_csv
 
 
 def main(
-    model: Path, table: Path, posterior: Path, effects: Path, curves: Path, asked: Effects, interval: float, seed: int
+    model: Path,
+    table: Path,
+    posterior: Path,
+    effects: Path,
+    curves: Path,
+    asked: Effects,
+    sources: Sources,
+    interval: float,
+    seed: int,
 ) -> None:
     fit, frame = load_fit(model, posterior, seed), pd.read_parquet(table)
-    statements = [statement(text, fit.draws) for text in asked.statements]
+    answered = answers(asked, Averages(fit, frame, load_tables(sources)))
     found, lines, several = [], [], bool(fit.model.recipe.responses[1:])
     for name in (response.name for response in fit.model.recipe.responses):
         view, own = completed(fit, frame, name)
@@ -31,7 +41,7 @@ def main(
         found += [replace(effect, **label) for effect in own_effects]
         lines.append(effect_curves(view, own, interval).assign(**label))
     regions = equivalences(asked.regions(), fit.draws, found, fit.model)
-    write_csv(effects, effects_table(found + statements + regions, interval))
+    write_csv(effects, effects_table(found + answered + regions, interval, fit.draws.chains))
     write_csv(curves, pd.concat(lines, ignore_index=True))
 
 

@@ -117,6 +117,9 @@ class Config(Section, frozen=True):
                     raise UserError(
                         f'analyses.{name}.{key}: no dataset is called "{dataset}". {suggest(dataset, self.datasets)}'
                     )
+            for dataset in (dataset for dataset in analysis.effects.datasets() if dataset not in self.datasets):
+                advice = suggest(dataset, self.datasets)
+                raise UserError(f'analyses.{name}.effects: `.over`: no dataset is called "{dataset}". {advice}')
         for name, members in self.comparisons.items():
             if len(members) < 2 or len(set(members)) < len(members):
                 raise UserError(f"comparisons.{name}: list two or more analyses, each once.")

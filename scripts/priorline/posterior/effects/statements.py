@@ -1,61 +1,30 @@
-"""The probability of a statement about parameters, and of a region of practical equivalence."""
+"""Parameters in an expression, and the probability of a region of practical equivalence."""
 
 import re
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 import numpy as np
 
-from priorline.design.language.evaluation import evaluate
+from priorline.design.language.evaluation import Evaluator
 from priorline.design.language.parser import parse
-from priorline.design.language.syntax import quote_name
-from priorline.design.language.values import Value
+from priorline.design.language.syntax import Node, quote_name
+from priorline.design.language.values import Value, number
 from priorline.design.model import Model
 from priorline.design.rows import Floats
 from priorline.errors import UserError, suggest
-from priorline.plan.schema.questions import Effects
 from priorline.posterior.effects.record import Effect
-from priorline.posterior.prior import draw_prior
 from priorline.store.draws import Draws
 
 UNIT = "as in summary.csv"
 BACKTICKS = r"`(?:[^`\\]|\\.)*`"
+STRINGS = "|".join(rf"{mark}(?:[^{mark}\\]|\\.)*{mark}" for mark in "\"'")
 LIKE_A_PARAMETER = r"(?:b|r|sd|cor)_(?:[\w.:]|\([^()]*\)|\[[^\]]*\])+"
 
 
 class Undefined(UserError):
     """An expression has no value in some draws."""
-
-
-def check_questions(asked: Effects, model: Model) -> None:
-    """Misspellings show in a prior draw as well. Whether an expression has a value depends on the posterior."""
-    draws = draw_prior(model, 2, seed=0).draws
-    changes = [Effect("contrast", name, np.zeros(1), "", "") for name in model.recipe.covariates]
-    for text in asked.statements:
-        with suppress(Undefined):
-            statement(text, draws)
-    for key, ends in asked.regions().items():
-        with suppress(Undefined):
-            equivalences({key: ends}, draws, changes, model)
-
-
-def statement(text: str, draws: Draws) -> Effect:
-    """The probability of a condition, with the difference between its sides; or else a summary of a quantity."""
-    try:
-        code = quoted(text, draws)
-        if re.search(r"(?<![<>])=", re.sub(rf"{BACKTICKS}|, *[\w.]+ *=", "", code)):  # But for named arguments.
-            raise UserError("exact equality has probability zero. Use < or >, or give a `rope`.")
-        tree, value = parse(code).bare(), value_of(code, draws)
-        if value.kind != "logical":
-            return Effect("quantity", text, value.numbers, UNIT, "Computed in each posterior draw.")
-        conditions, difference = f"True in {int(value.data.sum()):,} of {len(value.data):,} posterior draws.", None
-        if tree.applies("<", "<=", ">", ">="):
-            left, right = (value_of(side.text, draws).numbers for side in tree.children)
-            conditions, difference = f"{conditions} The estimate is the left side minus the right.", left - right
-        return Effect("statement", text, difference, UNIT, conditions, probability=value.data.mean())
-    except UserError as error:
-        raise type(error)(f'effects.statements: "{text}": {error}') from None
 
 
 def equivalences(
@@ -112,18 +81,28 @@ def quoted(text: str, draws: Draws) -> str:
             text = text.replace(index, index.replace(", ", ","))
     present = sorted((name for name in draws.named if name in text), key=len, reverse=True)
     known = [re.escape(name) + r"(?![\w.:(\[])" for name in present]
-    pattern = rf"{BACKTICKS}|(?<![\w.])({'|'.join([*known, LIKE_A_PARAMETER])})"
+    pattern = rf"{BACKTICKS}|{STRINGS}|(?<![\w.])({'|'.join([*known, LIKE_A_PARAMETER])})"
     return re.sub(pattern, lambda match: quote_name(match[1]) if match[1] else match[0], text)
 
 
-def value_of(text: str, draws: Draws) -> Value:
-    def parameter(name: str) -> Floats:
+@dataclass
+class OverDraws(Evaluator):
+    known: Mapping[Node, Floats] = field(default_factory=dict)
+
+    def value(self, node: Node) -> Value:
+        return number(self.known[node]) if node in self.known else super().value(node)
+
+
+def value_of(text: str, draws: Draws, known: Mapping[Node, Floats] | None = None) -> Value:
+    """In each draw. `known` has the draws of calls that the language itself lacks."""
+
+    def parameter(name: str) -> Value:
         if name not in draws.named:
             containing = [other for other in draws.named if name.removeprefix("b_") in other]
             raise UserError(f'no parameter is called "{name}". {suggest(name, containing or draws.named)}')
-        return draws.named[name].ravel()
+        return number(draws.named[name].ravel())
 
-    value = evaluate(text, parameter, next(iter(draws.named.values())).size)
+    value = OverDraws(parameter, next(iter(draws.named.values())).size, known=known or {}).rows(parse(text))
     if (missing := value.missing()).any():
         raise Undefined(f"it has no value in {missing.sum():,} draws. Look for a log or root of a negative number.")
     return value

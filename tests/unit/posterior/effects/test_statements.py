@@ -8,7 +8,8 @@ from priorline.errors import UserError
 from priorline.plan.loading import convert, parse_yaml
 from priorline.plan.schema.questions import Effects
 from priorline.posterior.effects.marginal import marginal_effects
-from priorline.posterior.effects.statements import check_questions, equivalences, statement
+from priorline.posterior.effects.questions import answer, check_questions
+from priorline.posterior.effects.statements import equivalences
 from priorline.store.draws import Draws, Variable
 
 FIT = invented_fit("real ~ scale(x) * f + poly(t, 2) + (1 | g)")
@@ -24,7 +25,7 @@ FIT = invented_fit("real ~ scale(x) * f + poly(t, 2) + (1 | g)")
     ],
 )
 def test_the_probability_is_the_share_of_draws(text, truth):
-    assert 0 < statement(text, FIT.draws).probability == truth.mean() < 1
+    assert 0 < answer(text, FIT.draws).probability == truth.mean() < 1
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -32,7 +33,7 @@ def test_the_probability_is_the_share_of_draws(text, truth):
 def test_any_level_can_be_named(level):
     values = np.array([[[0.0, 1.0], [0.0, 3.0], [0.0, -1.0], [0.0, 2.0]]])
     draws = Draws({"b": Variable(values, {}, ["b_z", f"b_f{level}"])})
-    assert statement(f"b_f{level} > b_z", draws).probability == 0.75
+    assert answer(f"b_f{level} > b_z", draws).probability == 0.75
 
 
 @pytest.mark.parametrize(
@@ -43,20 +44,25 @@ def test_any_level_can_be_named(level):
         ("b_fb == 0", "rope"),
         ("b_fb = 0", "rope"),
         ("log(b_fb - 0.3) > 0", "no value in"),
-        ("__import__('os') > 0", "effects.statements"),
+        ("__import__('os') > 0", "cannot read"),
     ],
 )
 def test_a_faulty_statement_names_the_cause(text, message):
     with pytest.raises(UserError, match=message):
-        statement(text, FIT.draws)
+        answer(text, FIT.draws)
 
 
 def test_names_are_checked_without_a_posterior():
     undefined_in_the_prior = "log(-b_fb) > 0"
-    check_questions(Effects([undefined_in_the_prior], {"x": [0.1], "b": [0.1], "log(-b_fc)": [1]}), FIT.model)
-    for asked in (Effects([undefined_in_the_prior, "b_fbb > 0"]), Effects(rope={"b_fbb": [0.1]})):
+    check_questions(
+        Effects(statements=[undefined_in_the_prior], rope={"x": [0.1], "b": [0.1], "log(-b_fc)": [1]}),
+        FIT.model,
+        TABLE,
+        {},
+    )
+    for asked in (Effects(statements=[undefined_in_the_prior, "b_fbb > 0"]), Effects(rope={"b_fbb": [0.1]})):
         with pytest.raises(UserError, match='Did you mean "b_fb"'):
-            check_questions(asked, FIT.model)
+            check_questions(asked, FIT.model, TABLE, {})
 
 
 def regions(text):
