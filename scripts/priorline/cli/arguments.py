@@ -33,6 +33,7 @@ Add an analysis to config/config.yaml, run it, and print its summary and verdict
 
   priorline fit plants.xlsx "height ~ scale(rain) + (1 | plot)"
   priorline fit survey.csv "count ~ site" --family poisson --prior "b=normal(0, 1)"
+  priorline fit trial.csv "pain ~ age + arm" --ask "ten years = average(age = age + 10) - average()"
 
 Fitting the same name again replaces its formula, family and priors, says so, and keeps a copy of the config.
 Earlier fits stay in `priorline history`."""
@@ -71,6 +72,14 @@ def parse(words: list[str]) -> dict[str, Any]:
         action="append",
         default=[],
         help="for a class (b, Intercept, sigma, sd) or one parameter; may be repeated",
+    )
+    fit.add_argument(
+        "--ask",
+        dest="questions",
+        metavar="[NAME=]EXPRESSION",
+        action="append",
+        default=[],
+        help="a question in parameters, average() and survival(); may be repeated",
     )
     fit.add_argument("--name", help="of the analysis; default: that of the table")
 

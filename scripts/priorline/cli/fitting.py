@@ -3,6 +3,7 @@
 import copy
 import os
 import re
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from priorline.errors import UserError
 from priorline.plan.loading import convert
 from priorline.plan.project import Plan
 from priorline.plan.schema.config import Config
+from priorline.plan.schema.questions import Effects
 from priorline.store.changes import flattened
 
 if TYPE_CHECKING:
@@ -32,12 +34,17 @@ def fit(
     name: str | None,
     configfile: Path,
     cores: str,
+    questions: Sequence[str] = (),
 ) -> int:
     original, current = read_config(configfile)
     given = {"formula": formula, "family": family, "link": link, "priors": parse_priors(priors)}
     name, wanted = with_analysis(current, name, table.expanduser(), {key: v for key, v in given.items() if v})
+    if asked := parse_questions(questions):
+        effects = wanted["analyses"][name].get("effects") or {}
+        wanted["analyses"][name]["effects"] = effects | {"questions": (effects.get("questions") or {}) | asked}
     plan = Plan(convert(wanted, Config))
-    prepared(plan, name)  # Meet any mistake before the config is touched, and before minutes go into installing Stan.
+    # Meet any mistake before the config is touched, and before minutes go into installing Stan.
+    prepared(plan, name, asked)
     changed = rewritten(original, wanted)
     earlier = (current.get("analyses") or {}).get(name, {})
     if changed != original and (lost := replaced(earlier, wanted["analyses"][name])):
@@ -68,6 +75,17 @@ def parse_priors(words: list[str]) -> dict[str, str]:
         if priors.setdefault(key, prior) != prior:
             raise UserError(f'--prior gives "{key}" twice. Keep one of them.')
     return priors
+
+
+def parse_questions(words: Sequence[str]) -> dict[str, str]:
+    """Each is `NAME = EXPRESSION` or `NAME: EXPRESSION`, or else is its own name."""
+    questions: dict[str, str] = {}
+    for word in map(str.strip, words):
+        named = re.fullmatch(r"([^=<>!()`]+?)\s*(?:=(?!=)|:\s)\s*(.*[^\d\s.+-].*)", word, re.DOTALL)
+        name, text = named.groups() if named else (word, word)
+        if questions.setdefault(name, text) != text:
+            raise UserError(f'--ask gives "{name}" twice. Keep one of them.')
+    return questions
 
 
 def with_analysis(current: Plain, name: str | None, table: Path, model: Plain) -> tuple[str, Plain]:
@@ -107,7 +125,7 @@ def unused(name: str, taken: Plain) -> str:
     return next(found for number in count(1) if (found := name + f"_{number}" * (number > 1)) not in taken)
 
 
-def prepared(plan: Plan, name: str) -> "Model":
+def prepared(plan: Plan, name: str, questions: dict[str, str] | None = None) -> "Model":
     from priorline.design.families import FAMILIES
     from priorline.design.matrix import build_design
     from priorline.design.model import build_model
@@ -118,4 +136,11 @@ def prepared(plan: Plan, name: str) -> "Model":
     table = load_dataset(Path(plan.table(analysis.data)), plan.config.datasets[analysis.data])
     matrices = {key: Path(path).expanduser() for key, path in analysis.matrices.items()}
     design = build_design(analysis.formula, table, FAMILIES[analysis.family], analysis.link, analysis.priors, matrices)
-    return build_model(design.recipe, design.rows, analysis.priors)
+    model = build_model(design.recipe, design.rows, analysis.priors)
+    if questions:
+        from priorline.posterior.effects.questions import check_questions
+
+        asked = Effects(questions)
+        tables = {own: load_dataset(Path(plan.table(own)), plan.config.datasets[own]) for own in asked.datasets()}
+        check_questions(asked, model, design.frame, tables | {"": table})
+    return model

@@ -27,6 +27,10 @@ def print_result(plan: Plan, name: str) -> str:
     print(aligned([header, *map(summary_line, shown)]))
     if more := len(rows) - len(shown):
         print(f"{more} more in {folder / 'summary.csv'}")
+    if analysis.effects.questions:
+        with (folder / "effects.csv").open(encoding="utf-8", newline="") as file:
+            answers = [row for row in csv.DictReader(file) if row["expression"]]
+        print("", *(answer_line(row, analysis.interval or 0) for row in answers), sep="\n")
     checks = json.loads((folder / "checks.json").read_bytes())
     print(f"\nVerdict: {checks['verdict'].upper()}")  # The run has given its headline.
     for check in checks["checks"]:
@@ -35,6 +39,16 @@ def print_result(plan: Plan, name: str) -> str:
             print(textwrap.fill(finding, WIDTH, initial_indent="  ", subsequent_indent=" " * 8, break_on_hyphens=False))
     print(f"\nReport: {folder / 'report.html'}")
     return checks["verdict"]
+
+
+def answer_line(row: dict[str, str], interval: float) -> str:
+    if row["kind"] == "statement":
+        return f"{row['term']}: " + (
+            f"probability {float(share):.3f}" if (share := row["probability"]) else row["conditions"]
+        )
+    spread = (float(row["upper"]) - float(row["lower"])) / 4
+    median, lower, upper = (rounded(float(row[key]), spread) for key in ("median", "lower", "upper"))
+    return f"{row['term']}: {median} ({100 * interval:g}% interval {lower} to {upper})"
 
 
 def summary_line(row: dict[str, str]) -> list[str]:

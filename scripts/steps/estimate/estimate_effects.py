@@ -9,9 +9,11 @@ from priorline.plan.schema.questions import Effects
 from priorline.posterior.effects.averages import Averages
 from priorline.posterior.effects.curves import effect_curves
 from priorline.posterior.effects.marginal import marginal_effects
+from priorline.posterior.effects.pooling import pooled_effects
 from priorline.posterior.effects.questions import Sources, answers, load_tables
 from priorline.posterior.effects.record import effects_table
 from priorline.posterior.effects.statements import equivalences
+from priorline.posterior.effects.turning import turning_points
 from priorline.posterior.effects.variance import variance_shares
 from priorline.posterior.fit import load_fit
 from priorline.posterior.joint.imputed import completed
@@ -37,7 +39,13 @@ def main(
     for name in (response.name for response in fit.model.recipe.responses):
         view, own = completed(fit, frame, name)
         label = {"response": name} if several else {}
-        own_effects = marginal_effects(view, own) + median_survival(view, own) + variance_shares(view)
+        own_effects = (
+            marginal_effects(view, own)
+            + median_survival(view, own)
+            + variance_shares(view)
+            + pooled_effects(view)
+            + turning_points(view, own)
+        )
         found += [replace(effect, **label) for effect in own_effects]
         lines.append(effect_curves(view, own, interval).assign(**label))
     regions = equivalences(asked.regions(), fit.draws, found, fit.model)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.formula import read_formula
+from priorline.design.language.evaluation import evaluate
 from priorline.design.language.syntax import Node
 from priorline.design.per_category import formula_of
 from priorline.design.recipe import Predictor, Recipe
@@ -22,6 +23,7 @@ MOST_MODERATOR_LEVELS = 6
 STEPS = {"days": "per day", "seconds": "per second"}  # Of dates, and of R's date-times.
 JUMPS = {"<", "<=", ">", ">=", "==", "!=", "%in%", "%%", "%/%", "&", "|", "!"}
 JUMPS |= {"ifelse", "cut", "floor", "ceiling", "round", "trunc", "sign", "as.integer"}
+LOGARITHMS = ("log", "log2", "log10", "log1p")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Covariate:
     varies_by_group: bool
     remark: str = ""  # How the values were chosen, if they are not all of them.
     step: str = "per unit"  # What its slope is for.
+    origin: float | None = None  # Where it enters only by the logarithm of its distance from this.
 
 
 def describe_covariates(outcome: Outcome, frame: pd.DataFrame) -> dict[str, Covariate]:
@@ -63,8 +66,38 @@ def describe_covariates(outcome: Outcome, frame: pd.DataFrame) -> dict[str, Cova
             varies_by_group=name in sloped,
             remark=remark,
             step=STEPS.get(recipe.column_types[name].unit, "per unit"),
+            origin=None if categorical else log_origin(name, variables),
         )
     return covariates
+
+
+def line_of(node: Node, name: str) -> tuple[float, float] | None:
+    """The intercept and slope of an expression that is a straight line in this column alone."""
+    x = np.array([0.0, 1.0, 2.0, 37.5])
+    plain = all(own.kind != "call" or own.calls("I", "as.numeric") for own in node.walk())
+    if not plain or set(node.names()) - {"pi"} != {name}:
+        return None
+    y = evaluate(node.text, {name: x}.__getitem__, len(x)).data
+    return (y[0], y[1] - y[0]) if y[1] != y[0] and np.allclose(y, y[0] + (y[1] - y[0]) * x, 1e-9, 0) else None
+
+
+def uses(name: str, node: Node, functions: tuple[str, ...]) -> list[Node]:
+    """Each call of these functions that reads the column, and each mention of it outside them."""
+    if name not in node.names():
+        return []
+    if node.kind == "name" or node.calls(*functions):
+        return [node]
+    return [found for child in node.children for found in uses(name, child, functions)]
+
+
+def log_origin(name: str, variables: list[Node]) -> float | None:
+    """0 for log(x), and -1 for log(x + 1)."""
+    origins = set()
+    for node in (node for variable in variables for node in uses(name, variable, LOGARITHMS)):
+        if not (node.children and (line := line_of(node.children[0], name))) or line[1] < 0:
+            return None
+        origins.add(0.0 - float(line[0] + node.calls("log1p")) / float(line[1]))
+    return origins.pop() if len(origins) == 1 else None
 
 
 def pieces(predictors: list[Predictor]) -> list[Part]:

@@ -28,12 +28,10 @@ def effect_curves(fit: Fit, frame: pd.DataFrame, interval: float) -> pd.DataFram
 
 def curves_of(outcome: Outcome, frame: pd.DataFrame, interval: float) -> Iterator[pd.DataFrame]:
     recipe, covariates = outcome.fit.model.recipe, describe_covariates(outcome, frame)
-    typical = {name: typical_value(frame[name], name in recipe.categorical) for name in frame}
+    typical = typical_values(recipe, frame)
     base = with_values(frame.iloc[:1], typical)
     for covariate in list(covariates.values())[:MOST_COVARIATES]:
-        settings = moderators(covariate, covariates)
-        first = next(iter(settings.values()), {}).keys()
-        for within, held in ({k: v for k, v in settings.items() if v.keys() == first} or {"": {}}).items():
+        for within, held in curve_settings(covariate, covariates).items():
             points, rows = possible_points(recipe, with_values(base, held), covariate, frame[covariate.name])
             if rows is None:
                 continue
@@ -42,6 +40,17 @@ def curves_of(outcome: Outcome, frame: pd.DataFrame, interval: float) -> Iterato
             fixed = {name: value for name, value in typical.items() if name not in (covariate.name, *held)}
             words = {"unit": outcome.unit, "conditions": conditions(outcome, fixed), "parameter": outcome.parameter}
             yield piece.assign(term=covariate.name, within=within, **words)
+
+
+def curve_settings(covariate: Covariate, covariates: dict[str, Covariate]) -> dict[str, dict[str, Any]]:
+    """A covariate has a curve for each level of the first factor that it interacts with."""
+    settings = moderators(covariate, covariates)
+    first = next(iter(settings.values()), {}).keys()
+    return {within: held for within, held in settings.items() if held.keys() == first} or {"": {}}
+
+
+def typical_values(recipe: Recipe, frame: pd.DataFrame) -> dict[str, Any]:
+    return {name: typical_value(frame[name], name in recipe.categorical) for name in frame}
 
 
 def typical_value(column: pd.Series, categorical: bool) -> Any:

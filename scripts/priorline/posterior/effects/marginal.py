@@ -37,7 +37,7 @@ def effects_on(outcome: Outcome, frame: pd.DataFrame) -> list[Effect]:
         if (needed := len(settings) * len(covariate.values)) <= spare:
             plans += [(covariate, within, held) for within, held in settings.items()]
             spare -= needed
-    tables = 1 + sum(len(covariate.values) for covariate, *_ in plans)
+    tables = 1 + sum(len(covariate.values) * (1 + (covariate.origin is not None)) for covariate, *_ in plans)
     integrated = sum(len(covariate.values) for covariate, *_ in plans if covariate.varies_by_group)
     averager = make_averager(outcome, frame, tables, integrated)
     overall = Question(averager, Covariate("", {}, False, False, [], False), "", {})
@@ -64,6 +64,9 @@ class Question:
         return "population" if self.covariate.varies_by_group or self.outcome.linear else "known"
 
     def effects(self) -> Iterator[Effect]:
+        if self.covariate.smooth and self.covariate.origin is not None:
+            with suppress(UserError):
+                yield from self.doubling(self.covariate.origin)
         if self.covariate.smooth:
             with suppress(UserError):  # The step left a function's domain, as at sqrt(0).
                 terms = self.averager.changer.slope(self.covariate.name, self.held)
@@ -73,6 +76,17 @@ class Question:
                 yield from self.on_outcome("marginal_effect", self.covariate.step, slope, remark)
                 return
         yield from self.contrasts()
+
+    def doubling(self, origin: float) -> Iterator[Effect]:
+        name, changer = self.covariate.name, self.averager.changer
+        x = changer.frame[name].to_numpy()
+        before, after = (changer.at(self.held | {name: values}) for values in (x, 2 * x - origin))
+        low, high = self.averager.levels([before, after], [(0, 1)], self.scope)
+        own = np.isin(after.columns, np.r_[*(p.places for p in self.outcome.own)])
+        steps = (after.values - before.values)[:, own]
+        change = "per doubling" + f" of {name} {'+-'[origin > 0]} {abs(origin):g}" * bool(origin)
+        yield from self.on_link(change, (high - low).link, bool(np.allclose(steps, steps[0], 1e-6, 1e-12)))
+        yield from self.on_outcome("contrast", change, high - low)
 
     def contrasts(self) -> Iterator[Effect]:
         name, remark = self.covariate.name, self.covariate.remark

@@ -42,7 +42,7 @@ Sources = list[tuple[str, Source]]  # The fitted dataset comes first.
 def load_tables(sources: Sources) -> dict[str, Table]:
     """For Averages.datasets."""
     tables = {name: load_dataset(Path(source.path), source.dataset) for name, source in sources}
-    return tables | {"": tables[name] for name, _ in sources[:1]}
+    return tables | {"": tables[sources[0][0]]} if sources else {}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from priorline.design.language.values import Value, number
 from priorline.design.model import Model
 from priorline.design.parameters import Named
 from priorline.design.rows import Floats, Rows
+from priorline.design.support import Support
 from priorline.errors import UserError
 from priorline.posterior.expectation import LARGEST, Etas, Outcome
 
@@ -63,7 +64,8 @@ class Transformation:
             first = inner is node.children[0]
             if others:
                 break
-            if node.kind in ("sum", "brackets") or node.applies("*", "-", "+") or node.calls("I", "scale") or (node.applies("/") and first):
+            straight = node.applies("*", "-", "+") or (node.applies("/") and first) or node.calls("I", "scale")
+            if straight or node.kind in ("sum", "brackets"):
                 steps.append((self.line(node, inner), True))
             elif node.applies("^") and first and 0 < constants[0] < 1:
                 steps.append((lambda z, power=1 / constants[0]: np.abs(z) ** power, False))  # type: ignore[misc]
@@ -154,7 +156,11 @@ class Survival(Outcome):
 
 def survival(outcome: Outcome, time: float, own_units: bool) -> Survival:
     model, name = outcome.fit.model, outcome.fit.model.response.name
-    if model.family.support.categorical or "trials" in model.family.response_terms or model.family.quantile:
+    if (
+        model.family.probabilities
+        or model.family.support in (Support.BINARY, Support.SUCCESSES)
+        or model.family.quantile
+    ):
         raise UserError(f"survival() does not go with family {model.family.name}. Use average().")
     if not own_units:
         return Survival(outcome.fit, time=time, words=f"{name} exceeds {time:g}")
