@@ -21,7 +21,8 @@ def question_settings(plan: Plan, name: str) -> dict[str, object]:
 
 def effect_settings(plan: Plan, name: str) -> dict[str, object]:
     analysis = plan.analysis(name)
-    return question_settings(plan, name) | {"interval": analysis.interval, "seed": plan.seed(name)}
+    order = list(analysis.effects.questions)  # A step's settings arrive with their keys sorted.
+    return question_settings(plan, name) | {"order": order, "interval": analysis.interval, "seed": plan.seed(name)}
 
 
 def has_questions(plan: Plan, name: str) -> bool:

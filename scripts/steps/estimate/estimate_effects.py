@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+from msgspec import structs
 
 from priorline.plan.schema.questions import Effects
 from priorline.posterior.effects.averages import Averages
@@ -30,10 +31,12 @@ def main(
     curves: Path,
     asked: Effects,
     sources: Sources,
+    order: list[str],
     interval: float,
     seed: int,
 ) -> None:
     fit, frame = load_fit(model, posterior, seed), pd.read_parquet(table)
+    asked = structs.replace(asked, questions={name: asked.questions[name] for name in order})
     answered = answers(asked, Averages(fit, frame, load_tables(sources)))
     found, lines, several = [], [], bool(fit.model.recipe.responses[1:])
     for name in (response.name for response in fit.model.recipe.responses):
