@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 
 from priorline.figures.intervals import like_sized
 from priorline.figures.layout import CHARACTER, Grid, Panel, category_panel, facet_panels, framed, stack
-from priorline.figures.theme import GUIDE, POSTERIOR, literal
+from priorline.figures.theme import GUIDE, PALETTE, POSTERIOR, literal
 from priorline.figures.ticks import linear_ticks, log_ticks, number_labels, percent_labels
 
 ENDS = ["median", "lower", "upper"]
@@ -94,7 +94,10 @@ def curves(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
 
 
 def curve_panels(table: pd.DataFrame, width: float, interval: float) -> p9.ggplot:
-    """Panels share their vertical axis, unless their units differ."""
+    """Panels share their vertical axis, unless their units differ. Few levels of other factors share a panel."""
+    overlaid = not any(table.category) and 1 < table.within.nunique() <= len(PALETTE)
+    if overlaid:
+        table = table.assign(category=table.within, within="")
     every = [rows for _, rows in table.groupby(["unit", "term", "within"], sort=False)]
     mixed = table.unit.nunique() > 1
     grid, panels, tables = Grid(min(len(every), MOST_PANELS), width, 2.1), [], []
@@ -109,7 +112,7 @@ def curve_panels(table: pd.DataFrame, width: float, interval: float) -> p9.ggplo
             codes, levels = pd.factorize(rows.level)
             title += f" ({MOST_LEVELS} of {len(levels)})" * (len(levels) > MOST_LEVELS)
             panels.append(category_panel(title, list(levels[:MOST_LEVELS]), grid.inches))
-            dodge = 0.7 * ((pd.factorize(rows.category)[0] + 0.5) / len(categories) - 0.5)
+            dodge = 0.7 * ((pd.factorize(rows.category)[0] + 0.5) / rows.category.nunique() - 0.5)
             tables.append(rows.assign(x=codes + dodge, place=codes)[codes < MOST_LEVELS])
     data = stack(tables)
     data["category"] = pd.Categorical(data.category, categories)
@@ -128,6 +131,8 @@ def curve_panels(table: pd.DataFrame, width: float, interval: float) -> p9.ggplo
     ordinal = len(categories) > 1
     shades = colormaps["viridis"](np.linspace(0, 0.85, len(categories)))
     colours, names = list(map(to_hex, shades)) if ordinal else [POSTERIOR], [literal(c, 16, 2) for c in categories]
+    if overlaid:
+        colours, names = list(PALETTE), [literal(c or "overall", 24, 2) for c in categories]
     plot += p9.scale_color_manual(colours, labels=names, guide="legend" if ordinal else None)
     plot += [p9.scale_fill_manual(colours, guide=None), p9.scale_y_continuous(labels=number_labels)]
     unit, height = table.unit.iloc[0], grid.height(panels, 1.6 if len(panels) > 1 else 2.6)
@@ -137,7 +142,9 @@ def curve_panels(table: pd.DataFrame, width: float, interval: float) -> p9.ggplo
     axis = "Value" if mixed else unit if table.parameter.iloc[0] else expected
     plot += facet_panels(panels, grid.columns, "free" if mixed else "free_x", titles=len(panels) > 1)
     plot += p9.labs(
-        x=panels[0].title * (len(panels) == 1), y=literal(axis, int(0.8 * height / CHARACTER), 3), color="Category"
+        x=panels[0].title * (len(panels) == 1),
+        y=literal(axis, int(0.8 * height / CHARACTER), 3),
+        color="Where" if overlaid else "Category",
     )
     held = "Other numbers are held at their medians, and factors at their commonest levels."
     typical = " For a typical group, whose effects are zero." * bool(

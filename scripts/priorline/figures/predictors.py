@@ -79,7 +79,7 @@ def chosen_predictors(results: Results, most: int = MOST_PANELS) -> tuple[list[P
     return [read_predictor(results.table[name], name in recipe.categorical) for name in names], note.strip()
 
 
-def typical_row(results: Results) -> pd.DataFrame:
+def typical_row(results: Results, among: np.ndarray | None = None) -> pd.DataFrame:
     """Each column's median or commonest level. Both are values that occur, so the formula can read them."""
 
     def typical(column: pd.Series) -> pd.Series:
@@ -88,7 +88,8 @@ def typical_row(results: Results) -> pd.DataFrame:
             return present.iloc[[(len(present) - 1) // 2]].reset_index(drop=True)
         return present.mode().iloc[:1]
 
-    return pd.DataFrame({name: typical(column) for name, column in results.table.items()})
+    table = results.table if among is None else results.table[among]
+    return pd.DataFrame({name: typical(column) for name, column in table.items()})
 
 
 def held_note(results: Results, typical: pd.DataFrame) -> str:

@@ -10,6 +10,8 @@ from plotnine import ggplot, labs, theme
 
 from priorline.errors import UserError
 from priorline.figures import (
+    answers,
+    conditional,
     data,
     densities,
     effects,
@@ -22,6 +24,7 @@ from priorline.figures import (
     needs,
     predictive,
     smooths,
+    strata,
     survival,
     trace,
 )
@@ -38,10 +41,12 @@ class Figure:
     caption: str  # What holds for every analysis; the figure itself says what depends on the data.
     need: needs.Need = needs.FORMULA
     joint: bool = False  # It shows all responses in one plot, and not a plot for each.
+    each: Callable[[Results], list[Results]] = lambda results: [results]  # Where one response has several plots.
 
     def shown(self, results: Results) -> list[Results]:
         """The analysis, or those of its responses that have the figure."""
-        return [own for own in ([results] if self.joint else results.views) if self.need.met(own)]
+        views = [results] if self.joint else results.views
+        return [plot for own in views if self.need.met(own) for plot in self.each(own)]
 
     def lacks(self, results: Results) -> str:
         """Why the analysis has no such figure, if it has none."""
@@ -142,6 +147,33 @@ FIGURES = {
         "Imputed values",
         "Where the fit puts the missing or noisy values, among the observed ones.",
         needs.IMPUTED,
+    ),
+    "questions": Figure(
+        answers.questions,
+        "Your questions",
+        "The answer to each, with its credible interval.",
+        needs.of_formula("a question under `effects`", lambda results: not answers.asked(results).empty),
+        joint=True,
+    ),
+    "forest": Figure(
+        answers.forest,
+        "Forest plot",
+        "Each study's own estimate, beside what the fit makes of them together.",
+        needs.of_formula("a response with se()", lambda results: answers.standard_errors(results) is not None),
+    ),
+    "interactions": Figure(
+        conditional.conditional,
+        "Predictors together",
+        "What the fit expects along one predictor, for each value of another, over the data.",
+        needs.of_formula("an interaction, or predictors named under `figures: {curves: […]}`", needs.ORDERED.met),
+        each=strata.interactions,
+    ),
+    "group_lines": Figure(
+        conditional.conditional,
+        "A line for each group",
+        "Each group's data and its own fitted line, which the other groups pull towards the typical one.",
+        needs.of_formula("a slope that varies by group", needs.ORDERED.met),
+        each=strata.group_slopes,
     ),
     "survival": Figure(
         survival.survival,

@@ -32,6 +32,7 @@ class Results:
     settings: Drawing = field(default_factory=Drawing)
     whole: "Results | None" = None  # The joint model's, if these are of one of its responses:
     response: str = ""
+    curve: tuple[str, ...] = ()  # The predictors of one plot, where a figure has several.
 
     @cached_property
     def views(self) -> list["Results"]:

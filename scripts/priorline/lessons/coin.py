@@ -41,6 +41,10 @@ class Case:
         """The columns that say, in every table, which case a row belongs to."""
         return {"prior": str(self.prior), "data": self.evidence.label}
 
+    @property
+    def counts(self) -> dict[str, float]:
+        return {"heads": self.evidence.heads, "flips": self.evidence.heads + self.evidence.tails}
+
     def __str__(self) -> str:
         return f"{self.prior} with {self.evidence.label}"
 
@@ -78,8 +82,8 @@ def shaped_as(shape: Prior) -> Evidence:
     return Evidence(f"shaped as {shape}", alpha - 1, beta - 1)
 
 
-def tally(heads: int, flips: int) -> str:
-    return f"{heads:,} head{'' if heads == 1 else 's'} in {flips:,}"
+def tally(heads: float, flips: float) -> str:
+    return f"{heads:,.10g} head{'' if heads == 1 else 's'} in {flips:,.10g}"
 
 
 def describe_beta(alpha: ArrayLike, beta: ArrayLike, interval: float) -> dict[str, np.ndarray]:

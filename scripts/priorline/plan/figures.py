@@ -7,7 +7,8 @@ from priorline.plan.project import Plan
 # In reading order. `priorline.figures.registry` has the same names, but is too slow to import while planning.
 NAMES = (
     *("data", "totals", "classical", "model", "priors", "prior_predictive", "prior_ranges", "posteriors", "intervals"),
-    *("group_effects", "imputed", "survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
+    *("group_effects", "imputed", "questions", "forest", "interactions", "group_lines"),
+    *("survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
     *("smooths", "surfaces", "shrinkage", "variance_shares", "lines"),
     *("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
     *("prior_sensitivity", "trace"),
@@ -29,6 +30,7 @@ class Drawing(Struct, frozen=True, kw_only=True):
 
     parameters: tuple[str, ...] = ()
     predictors: tuple[str, ...] = ()
+    curves: tuple[str, ...] = ()
     width: float = 7.0
     dpi: int = 150
     points: int = 2000
@@ -48,7 +50,7 @@ def drawing(plan: Plan, name: str) -> Drawing:
         }
         for section in (plan.config.figures, plan.config.analyses[name].figures)
     )
-    inherited = tuple(key for key in ("parameters", "predictors") if key in shared and key not in own)
+    inherited = tuple(key for key in ("parameters", "predictors", "curves") if key in shared and key not in own)
     interval = plan.analysis(name).interval or plan.config.interval
     return structs.replace(Drawing(interval=interval, seed=plan.seed(name), inherited=inherited), **shared | own)
 

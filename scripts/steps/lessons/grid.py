@@ -14,7 +14,7 @@ from priorline.store.files import write_csv
 
 def main(grid: Path, summary: Path, lesson: Grid, seed: int, interval: float) -> None:
     cases = list_cases(lesson.priors, lesson.data, seed, lesson.likelihoods)
-    tables = [pd.DataFrame(case.labels | dict(approximate(case, lesson.points))) for case in cases]
+    tables = [pd.DataFrame(case.labels | dict(approximate(case, lesson.points)) | case.counts) for case in cases]
     methods = pd.DataFrame([row for case in cases for row in compare_with_exact(case, lesson.points, interval)])
     write_csv(grid, pd.concat(tables))
     write_csv(summary, methods)

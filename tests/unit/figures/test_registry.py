@@ -18,6 +18,7 @@ RESPONSES |= {"SUCCESSES": "wins | trials(n)", "ORDINAL": "grade"}
 OF_SOME = {"totals", "group_effects", "variance_shares", "ratios", "marginal_effects", "curves", "parameter_curves"}
 OF_SOME |= {"smooths", "surfaces", "shrinkage"}
 OF_SOME |= {"imputed", "distribution", "loo_pit", "statistics", "calibration"}
+OF_SOME |= {"questions", "forest", "interactions", "group_lines"}
 
 
 def names(results):
@@ -35,7 +36,7 @@ def test_the_plan_and_the_registry_agree(assessed):
     [
         ("y ~ x", "gaussian", "marginal_effects curves distribution loo_pit"),
         ("bf(y ~ 1, sigma ~ x)", "gaussian", "ratios marginal_effects parameter_curves distribution loo_pit"),
-        ("y | se(hours) ~ (1 | g)", "gaussian", "group_effects variance_shares distribution loo_pit statistics"),
+        ("y | se(hours) ~ (1 | g)", "gaussian", "forest group_effects variance_shares distribution loo_pit statistics"),
         ("count ~ 1 + offset(log(hours))", "poisson", "totals distribution loo_pit statistics"),
         ("yes ~ I(x > 0 | dose > 2)", "bernoulli", "ratios marginal_effects curves calibration"),
         ("wins | trials(n) ~ 1", "binomial", "distribution loo_pit statistics calibration"),

@@ -30,6 +30,7 @@ from priorline.figures.lessons.panels import (
     view_of,
 )
 from priorline.figures.theme import DATA, LIKELIHOOD, POSTERIOR, PRIOR
+from priorline.lessons.coin import tally
 
 MOST_LABELLED_BARS = 4
 MOST_NEEDLES = 101
@@ -108,7 +109,9 @@ def plot_grid(grid: pd.DataFrame) -> ggplot:
     for (prior, data), case in grid.groupby(["prior", "data"], sort=False):
         tables += three_parts(case, "scaled_likelihood")
         mean = case["theta"] @ case["posterior_probability"]
-        titles += [f"Prior\n{prior}", f"Likelihood\n{data}", f"Posterior\nmean {probability_label(mean)}"]
+        flips = tally(*case[["heads", "flips"]].iloc[0])
+        evidence = data if flips in str(data) else f"{flips}\n{data}"
+        titles += [f"Prior\n{prior}", f"Likelihood\n{evidence}", f"Posterior\nmean {probability_label(mean)}"]
     views = [view_of(grid_span(table)) for table in tables]
     shown = stack([table[table["theta"].between(*view)] for table, view in zip(tables, views, strict=True)])
     few = shown.groupby("panel")["theta"].transform("size") <= MOST_NEEDLES
