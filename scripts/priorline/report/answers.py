@@ -8,7 +8,7 @@ ASKED = ("quantity", "statement")
 OF_STUDIES = ("pooled", "heterogeneity", "variance_share", "prediction_interval")
 OF_A_CURVE = ("swing", "peak", "trough")
 DIFFERENCES = ("marginal_effect", "contrast")
-MAIN_FIGURES = ("forest", "survival", "interactions", "group_lines")  # The first that an analysis has leads.
+MAIN_FIGURES = ("survival", "forest", "interactions", "group_lines")  # The first that an analysis has leads.
 MEASURES = {
     "pooled": "pooled effect",
     "heterogeneity": "heterogeneity: the sd of the true effects",
@@ -17,6 +17,7 @@ MEASURES = {
     "swing": "highest minus lowest {}",
     "peak": "where the curve peaks",
     "trough": "where the curve is lowest",
+    "median_survival": "median survival time",
     "average": "average {}",
     "ratio": "{}",
 }
@@ -39,6 +40,9 @@ def headline_effects(effects: list[Row]) -> Excerpt:
     rows = first
     for row in chosen.rows:
         rows += [row, risks[place(row)]] if row["kind"] == "ratio" and place(row) in risks else [row]
+    medians = [row for row in effects if row["kind"] == "median_survival"]
+    first_term = next((row["term"] for row in medians if row["term"]), "")
+    rows += [row for row in medians if row["term"] == first_term][:MOST_HEADLINES]
     rows = rows or [row for row in effects if row["kind"] == "average" and not row["term"]][:MOST_HEADLINES]
     return Excerpt(rows, len(rows) + chosen.total - len(chosen.rows))
 
@@ -49,6 +53,7 @@ def telling(rows: list[Row]) -> list[Row]:
         return shape
     rows = [row for row in rows if row["change"].startswith("per doubling")] or rows
     rows = [row for row in rows if row["kind"] == "ratio"] or rows
+    rows = [row for row in rows if row["unit"] == rows[0]["unit"]]
     reference = rows[0]["change"].rpartition(" vs ")[2]
     rows = [row for row in rows if row["change"].rpartition(" vs ")[2] == reference]
     overall = [row for row in rows if not row["within"]]
