@@ -23,7 +23,7 @@ def test_an_interaction_is_one_pair_of_axes_with_the_observed_means(analyse, tab
 
 
 def test_a_group_has_its_own_line_and_not_that_of_a_crossed_one(analyse):
-    results = analyse("y ~ x + (x | g) + (1 | site)")
+    results = analyse("y ~ x + (x | g) + (1 | site)", priors=dict.fromkeys(["Intercept", "b", "sd"], "normal(0, 0.5)"))
     fit, end = results.fit, FIGURES["group_lines"].plot(results).data.query("panel == 1").iloc[-1]
     line = fit["b_Intercept"] + fit["r_g[q,Intercept]"] + end["x"] * (fit["b_x"] + fit["r_g[q,x]"])
     assert [end["lower"], end["y"], end["upper"]] == pytest.approx(np.quantile(line, [0.025, 0.5, 0.975]))
