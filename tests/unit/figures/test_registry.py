@@ -18,7 +18,7 @@ RESPONSES |= {"SUCCESSES": "wins | trials(n)", "ORDINAL": "grade"}
 OF_SOME = {"totals", "group_effects", "variance_shares", "ratios", "marginal_effects", "curves", "parameter_curves"}
 OF_SOME |= {"smooths", "surfaces", "shrinkage"}
 OF_SOME |= {"imputed", "distribution", "loo_pit", "statistics", "calibration"}
-OF_SOME |= {"questions", "forest", "interactions", "group_lines"}
+OF_SOME |= {"questions", "forest", "interactions", "group_lines", "survival", "classical"}
 
 
 def names(results):
@@ -44,6 +44,7 @@ def test_the_plan_and_the_registry_agree(assessed):
 )
 def test_a_figure_with_nothing_to_show_is_left_out(assessed, formula, family, expected):
     results = assessed(formula, family)
+    expected += " classical" * (results.classical_statistics["available"] and "bf(" not in formula)
     assert set(names(results)) == set(NAMES) - OF_SOME | set(expected.split())
     for name in OF_SOME.difference(expected.split()):
         with pytest.raises(UserError, match="does not apply to this analysis: it needs"):
