@@ -53,6 +53,7 @@ def standard_deviation(values: Floats, weights: Floats) -> float:
 def mean_scale(response: "Response", rows: Rows) -> tuple[float, float]:
     """Where the linear predictor of mu lies, and how far it spreads."""
     family, link, intercept = response.family, response.mean.link, response.mean.linear.intercept
+    intercept = intercept or bool(response.mean.curve)
     rows = informative(response, rows)
     weights, exposure = rows.weights, rows.given.get("rate", 1.0)
     if response.baseline:

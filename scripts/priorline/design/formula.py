@@ -12,20 +12,23 @@ from priorline.design.language.syntax import Node, branch, name
 from priorline.design.language.terms import Term, Terms, expand, label
 from priorline.design.language.values import Value
 from priorline.design.left_side import OPEN_ENDED, read_left_side
+from priorline.design.nonlinear.reading import read_curves
 from priorline.design.tables.levels import collation_key
 from priorline.design.term import Term as TermKind
 from priorline.design.terms import kinds
+from priorline.design.terms.curve import Curve
 from priorline.errors import UserError
 
 DOT = name(".")
 BF, LF = ("bf", "brmsformula", "brms::bf", "brms::brmsformula"), ("lf", "brms::lf")
 SEVERAL = ("mvbf", "brms::mvbf", "mvbrmsformula")
+NLF, TRUTH = ("nlf", "brms::nlf"), {"TRUE": True, "T": True, "FALSE": False, "F": False}
 WRAPPERS = BF + LF + SEVERAL
 JOINT = ("mi", "resp_mi", "subset", "resp_subset", "mvbind", "brms::mvbind", "set_rescor", "brms::set_rescor", *SEVERAL)
 BF_OPTIONS = {
     "family": "It goes under the key `family`.",
     "center": "Write `0 + Intercept` for an intercept that is not centred.",
-    **dict.fromkeys(["nl", "loop", "cmc", "sparse", "decomp", "unused", "autocor", "flist", "resp", "dpar"], ""),
+    **dict.fromkeys(["loop", "cmc", "sparse", "decomp", "unused", "autocor", "flist", "resp", "dpar"], ""),
 }
 SHAPE = "a formula has a response, a ~ and terms, as in y ~ x + z, and nothing around them but bf()."
 
@@ -49,6 +52,11 @@ class Side:
     offsets: list[Node]
 
     @property
+    def curved(self) -> bool:
+        """Whether it is a non-linear formula."""
+        return Curve in self.specials.values()
+
+    @property
     def special_variables(self) -> list[Node]:
         return [variable for call, kind in self.specials.items() for variable in kind.variables(call)]
 
@@ -62,6 +70,7 @@ class Formula:
     groups: dict[Term, list[GroupTerm]]  # By grouping factor, in brms's order.
     survival: str = ""  # After Surv(), its `type`. "cens" is then its status.
     means: tuple[str, ...] = ("mu",)  # The sides that describe where the response lies.
+    inner: tuple[str, ...] = ()  # The parameters that non-linear formulas read.
 
     def coded(self, parameter: str | None = None) -> list[Node]:
         """The variables of R's terms and of group slopes, in one parameter's formula or in all."""
@@ -147,7 +156,10 @@ def read_formula(text: str) -> Formula:
     (_, main), *others = _pieces(_tree(text))
     response, response_terms, survival = read_left_side(main.children[0])
     rights, fixed = {"mu": main.children[1]}, {}
-    for tag, piece in others:
+    curved = ["mu"] * _switched_on([piece for tag, piece in others if tag == "nl"])
+    for tag, piece in (other for other in others if other[0] != "nl"):
+        if not tag and piece.calls(*NLF):
+            curved += _parameters(piece := _only_formula(piece))
         for parameter in [tag] if tag else _parameters(piece):
             if parameter in rights or parameter in fixed:
                 raise UserError(f"{parameter} is given twice. The first formula is that of mu.")
@@ -155,9 +167,17 @@ def read_formula(text: str) -> Formula:
                 fixed[parameter] = _fixed_value(tag, piece)
             else:
                 rights[parameter] = piece.children[1]
-    sides = {parameter: _side(right, response) for parameter, right in rights.items()}
+    curves, inner = read_curves(rights, curved, fixed)
+    if any(response in call.walk() for call in curves.values()):
+        raise UserError(f"{response} is on both sides of the ~. Remove it from the right.")
+    sides = {
+        parameter: Side(expand(parse("0")), {curves[parameter]: Curve}, [])
+        if parameter in curves
+        else _side(right, response)
+        for parameter, right in rights.items()
+    }
     bars = [(parameter, bar) for parameter, side in sides.items() for bar in side.population.bars]
-    return Formula(response, response_terms, sides, fixed, _groups(bars), survival)
+    return Formula(response, response_terms, sides, fixed, _groups(bars), survival, inner=inner)
 
 
 def _tree(text: str) -> Node:
@@ -173,12 +193,29 @@ def _pieces(tree: Node) -> list[tuple[str, Node]]:
     first, *added = tree.children if tree.kind == "sum" and "-" not in tree.tags else [tree]
     pieces = [("", tree)]
     if first.calls(*BF):
-        for call in (call for call in added if not call.calls(*LF)):
-            raise UserError(f"in {call}: only lf() or bf() can be added. A family goes under the key `family`.")
-        pieces = [piece for call in (first, *added) for piece in zip(call.tags, call.children, strict=True)]
+        for call in (call for call in added if not call.calls(*LF, *NLF)):
+            raise UserError(f"in {call}: only lf(), nlf() or bf() can be added. A family goes under the key `family`.")
+        pieces = [*zip(first.tags, first.children, strict=True), *(("", call) for call in added)]
+        pieces = [
+            piece
+            for tag, node in pieces
+            for piece in (zip(node.tags, node.children, strict=True) if node.calls(*LF) and not tag else [(tag, node)])
+        ]
     if not (pieces and pieces[0][1].applies("~") and len(pieces[0][1].children) == 2):
         raise UserError(SHAPE)
     return pieces
+
+
+def _switched_on(values: list[Node]) -> bool:
+    if values[1:] or any(value.text not in TRUTH for value in values):
+        raise UserError("in bf(): write `nl = TRUE` or `nl = FALSE`, once.")
+    return any(TRUTH[value.text] for value in values)
+
+
+def _only_formula(call: Node) -> Node:
+    if call.tags not in (("",), ("formula",)):
+        raise UserError(f"in {call}: nlf() takes one formula and nothing else. Its parameters' formulas go in lf().")
+    return call.children[0]
 
 
 def _parameters(piece: Node) -> list[str]:

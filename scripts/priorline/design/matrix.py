@@ -31,7 +31,7 @@ from priorline.design.shrinkage import is_shrunk
 from priorline.design.support import Support
 from priorline.design.tables.dataset import Table, check_known
 from priorline.design.variables import Scope, Variables, evaluate_variables, factor_levels
-from priorline.errors import UserError, listing
+from priorline.errors import UserError, listing, suggest
 from priorline.plan.schema.prior import Prior
 
 KNOWN = ("trials", "se", "se_sigma", "rate", "trunc", "bhaz")  # The response terms that a prediction needs.
@@ -176,13 +176,19 @@ def _check_terms(parts: Formula, table: Table, support: Support) -> None:
         if not (side.population.intercept or side.population.terms or side.population.bars or side.specials):
             whose = "the formula" if parameter == "mu" else f"the formula of {parameter}"
             raise UserError(f"{whose} has no terms and no intercept, so there is nothing to estimate.")
+        for name in (name for node in side.special_variables * side.curved for name in node.names()):
+            if name not in table.names and name not in BUILT_IN:
+                advice = f"If it is a parameter, add `{name} ~ 1`. {suggest(name, [*table.names, *parts.sides])}"
+                raise UserError(f'in the non-linear formula, "{name}" is no column and has no formula. {advice}')
     mean = parts.sides["mu"].population
-    if support is Support.ORDINAL and (mean.plain_intercept or not mean.intercept):
+    if support is Support.ORDINAL and not parts.sides["mu"].curved and (mean.plain_intercept or not mean.intercept):
         raise UserError("an ordinal model needs its intercept, which the thresholds stand for. Remove the 0 or -1.")
 
 
 def _check_family(parts: Formula, family: Family, link: str | None) -> None:
-    if link and link not in family.links:
+    # A non-linear formula can keep the mean in its range by itself.
+    direct = link == "identity" and parts.sides["mu"].curved and not family.support.categorical
+    if link and link not in family.links and not direct:
         raise UserError(f"family {family.name} has no {link} link. Choose from: {', '.join(family.links)}.")
     for term in map(kind_of, parts.response_terms):
         if term not in family.response_terms:
@@ -195,11 +201,18 @@ def _check_family(parts: Formula, family: Family, link: str | None) -> None:
             "For one trial in each row, use `family: bernoulli`."
         )
     arguments = {argument.name: argument for argument in family.arguments}
-    for name in [*list(parts.sides)[1:], *parts.fixed] * (family.support is not Support.NOMINAL):
+    for name in (name for name in parts.inner if name in arguments):
+        raise UserError(f"{name} is a parameter of family {family.name}. Give the non-linear one another name.")
+    named = [name for name in [*list(parts.sides)[1:], *parts.fixed] if name not in parts.inner]
+    for name in named * (family.support is not Support.NOMINAL):
         if name not in arguments:
             own = f"Besides mu it has {' and '.join(arguments)}." if arguments else "It has only mu."
             others = [other.name for other in FAMILIES.values() if any(a.name == name for a in other.arguments)]
             advice = f" These families have {name}: {listing(others, 8)}." if others else ""
+            if not others and any(name in node.names() for node in parts.covariates("mu")):
+                advice = " For a non-linear formula, add `nl = TRUE`."
+            elif not others and parts.inner:
+                advice = " No non-linear formula reads it either."
             raise UserError(f"family {family.name} has no parameter {name}. {own}{advice}")
         if name == "sigma" and "se" in parts.response_terms:
             raise UserError("the standard errors in se() take the place of sigma. To have both, add `sigma = TRUE`.")

@@ -16,6 +16,7 @@ from priorline.design.joint.views import view_parameters, view_recipe, view_rows
 from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.links import Link
 from priorline.design.parameters import Named, Parameter, Role
+from priorline.design.parts import with_curves
 from priorline.design.priors import resolve_priors
 from priorline.design.recipe import Recipe, Response
 from priorline.design.rows import Floats, Ints, Rows
@@ -124,8 +125,8 @@ class Model:
         return JointLikelihood(self.recipe, each, free, values, rows)
 
     def likelihood_of(self, response: Response, etas: Mapping[str, Vector], values: Named, rows: Rows) -> Likelihood:
-        linear = response.mean.linear
-        parameters = {p.parameter: Linked(etas[p.prefix], p.link) for p in response.predictors}
+        linear, etas = response.mean.linear, with_curves(response, etas, rows)
+        parameters = {p.parameter: Linked(etas[p.prefix], p.link) for p in response.predictors if not p.inner}
         parameters |= {name: Linked(values[response.named(name)]) for name in response.unknowns}
         parameters |= {
             name: Linked(np.array([value])) for name, value in {**response.family.constants, **response.fixed}.items()

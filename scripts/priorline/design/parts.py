@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from priorline.algebra.vectors import Vector
 from priorline.design.parameters import Named
-from priorline.design.recipe import Predictor, Recipe
+from priorline.design.recipe import Predictor, Recipe, Response
 from priorline.design.rows import Rows
 
 
@@ -50,7 +50,7 @@ def linear_parts(recipe: Recipe, rows: Rows) -> list[LinearPart]:
 
 def is_linear(recipe: Recipe) -> bool:
     """Whether each predictor is its main part and nothing else."""
-    return not any(term.apart() or term.lags for term in recipe.terms)
+    return not recipe.curved and not any(term.apart() or term.lags for term in recipe.terms)
 
 
 def combine(recipe: Recipe, parts: Mapping[LinearPart, Vector], values: Named, rows: Rows) -> dict[str, Vector]:
@@ -70,3 +70,20 @@ def combine(recipe: Recipe, parts: Mapping[LinearPart, Vector], values: Named, r
             earlier = [regression(predictor, lag + 1) for lag in range(len(rows.earlier))]
             etas[predictor.prefix] = etas[predictor.prefix] + term.carried_over(earlier, values, rows)
     return etas
+
+
+def with_curves(response: Response, etas: Mapping[str, Vector], rows: Rows) -> dict[str, Vector]:
+    """Adds each non-linear expression to its predictor, unless its parameters are gone because that has been done.
+
+    It comes after `combine`, so that a shift of a parameter, as by a new group, passes through the expression.
+    """
+    prefixes, done = {predictor.parameter: predictor.prefix for predictor in response.predictors}, dict(etas)
+    waiting = {p.parameter: p.curve for p in response.predictors if p.curve}
+    waiting = {name: curve for name, curve in waiting.items() if all(prefixes[own] in etas for own in curve.parameters)}
+    while waiting:
+        name = next(name for name, curve in waiting.items() if not waiting.keys() & curve.parameters)
+        curve = waiting.pop(name)
+        done[prefixes[name]] = etas[prefixes[name]] + curve.value(
+            {n: done[prefixes[n]] for n in curve.parameters}, rows
+        )
+    return done

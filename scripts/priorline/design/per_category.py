@@ -27,6 +27,8 @@ def per_category(formula: Formula, family: Family, levels: list[str]) -> Formula
     if family.support is Support.NOMINAL:
         return _by_category(formula, [f"mu{level}" for level in levels[1:]])
     main = formula.sides["mu"]
+    if main.curved and family.support is Support.ORDINAL:  # The thresholds stay outside of the expression.
+        return replace(formula, sides=formula.sides | {"mu": replace(main, population=expand(parse("1")))})
     if not (own := {call: kind for call, kind in main.specials.items() if kind.PER_THRESHOLD}):
         return formula
     shared = replace(main, specials={call: kind for call, kind in main.specials.items() if call not in own})
@@ -37,18 +39,21 @@ def per_category(formula: Formula, family: Family, levels: list[str]) -> Formula
 def _by_category(formula: Formula, names: list[str]) -> Formula:
     """The main formula serves each category that has none of its own. The first category's predictor is zero."""
     for name in [*list(formula.sides)[1:], *formula.fixed]:
-        if name not in names or name in formula.fixed:
+        if name not in formula.inner and (name not in names or name in formula.fixed):
             raise UserError(
                 f"in bf(): only categories after the first have a formula, not {name}. {suggest(name, names)}"
             )
     source = {name: name if name in formula.sides else "mu" for name in names}
+    if formula.sides["mu"].curved and "mu" not in source.values():
+        raise UserError("each category has a formula of its own, so write the main one as y ~ 1, without `nl = TRUE`.")
+    source |= {name: name for name in formula.inner if name in formula.sides}
     groups = {
-        key: [replace(term, parameter=name) for name in names for term in terms if term.parameter == source[name]]
+        key: [replace(term, parameter=name) for name in source for term in terms if term.parameter == source[name]]
         for key, terms in formula.groups.items()
     }
     return replace(
         formula,
-        sides={name: formula.sides[source[name]] for name in names},
+        sides={name: formula.sides[source[name]] for name in source},
         groups={key: terms for key, terms in groups.items() if terms},
         means=tuple(names),
     )

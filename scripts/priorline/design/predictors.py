@@ -75,7 +75,9 @@ def learn_predictors(
     predictors, start = [], 0
     for parameter, side in frame.formula.sides.items():
         coding, is_mean = frame.codings[0][parameter], parameter in frame.formula.means
-        prefix, terms = "_".join(filter(None, ["" if parameter == "mu" else parameter, key])), []
+        inner, terms = parameter in frame.formula.inner, []
+        words = [key, parameter] if inner else ["" if parameter == "mu" else parameter, key]
+        prefix = "_".join(filter(None, words))
         if coding.width > coding.size and not is_shrunk(prefix, is_mean, priors):
             counts = f"{coding.width:,} coefficients and only {coding.size:,} complete rows"
             raise UserError(
@@ -86,7 +88,7 @@ def learn_predictors(
         linear = Linear(
             label="",
             columns=coding.names(),
-            intercept=side.population.intercept and not side.population.plain_intercept,
+            intercept=side.population.intercept and not (side.population.plain_intercept or inner),
             thresholds=thresholds * (parameter == "mu"),
             parts=[
                 Part(label(term), list(range(first, first + width)), columns.behind(term))
@@ -102,6 +104,8 @@ def learn_predictors(
             placed = structs.replace(term, prefix=prefix, start=start, call=call, reads=columns.behind(variables))
             terms.append(placed.suited(frame.formula, parameter, family, link))
             start += len(term.columns)
+        if inner and any(term.lags for term in terms):
+            raise UserError(f"in the formula of {parameter}: autocorrelation does not go with a non-linear formula.")
         check_terms(terms, start, coding.size)
         predictors.append(
             Predictor(
@@ -109,7 +113,8 @@ def learn_predictors(
                 prefix=prefix,
                 key=key,
                 is_mean=is_mean,
-                link_name=link if is_mean else family.argument(parameter).link,
+                inner=inner,
+                link_name=link if is_mean else "identity" if inner else family.argument(parameter).link,
                 terms=terms,
                 offsets=[offset.text for offset in side.offsets],
                 reads=columns.behind(frame.formula.covariates(parameter)),
@@ -131,7 +136,7 @@ def check_terms(terms: list[AnyTerm], columns: int, rows: int) -> None:
 def check_identified(predictor: Predictor, rows: Rows, mean: Predictor | None = None) -> None:
     """Among the columns that no penalty holds apart. A threshold's own slopes add to those of the `mean`."""
     shared = mean.terms if mean and any(term.PER_THRESHOLD for term in predictor.terms) else []
-    summed = [term for term in (*shared, *predictor.terms) if not term.apart()]
+    summed = [term for term in (*shared, *predictor.terms) if not (term.apart() or term is predictor.curve)]
     free = [(t.start + i, name) for t in summed for i, name in enumerate(t.columns[: len(t.columns) - t.penalised])]
     x = rows.x if len(free) == rows.x.shape[1] else rows.x[:, [place for place, _ in free]]
     where = "" if predictor.is_mean else f"in the formula of {predictor.parameter}, "

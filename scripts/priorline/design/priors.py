@@ -18,6 +18,7 @@ from priorline.design.defaults import (
 )
 from priorline.design.families import FAMILIES
 from priorline.design.family import ANYWHERE, POSITIVE
+from priorline.design.nonlinear.priors import check_given, inner_scale
 from priorline.design.parameters import Parameter, Slot
 from priorline.design.recipe import Recipe, Response
 from priorline.design.rows import Floats, Grouping, Rows
@@ -33,7 +34,7 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
     settings: dict[str, Setting] = {}
     slots: list[Slot] = []
     for response in recipe.responses:
-        settings |= predictor_settings(response, seen := rows.observed(response.key), frozenset(given))
+        settings |= predictor_settings(response, seen := rows.observed(response.key), given)
         settings = {prefix: replace(s, shrunk=is_shrunk(prefix, s.is_mean, given)) for prefix, s in settings.items()}
         own = [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
         own += auxiliary_slots(response, rows, response_unit(response, seen, settings[response.mean.prefix].scale))
@@ -49,18 +50,24 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
     slots += [Slot("rescor", "cor", ("rescor",), Prior("lkj", (1,)))] * bool(recipe.residuals)
     check_names(given, slots)
     check_keys(given, slots, recipe)
+    check_given(given, slots, recipe)
     slots.sort(key=lambda slot: ORDER.index(slot.role) if slot.role in ORDER else 0)
     return [resolve(slot, given) for slot in slots]
 
 
-def predictor_settings(response: Response, rows: Rows, given: frozenset[str]) -> dict[str, Setting]:
+def predictor_settings(response: Response, rows: Rows, priors: dict[str, Prior]) -> dict[str, Setting]:
     """By each predictor's prefix."""
-    family, mean = response.family, response.mean
+    family, mean, given = response.family, response.mean, frozenset(priors)
     location, scale = mean_scale(response, rows)
     settings = {mean.prefix: Setting(rows, mean.prefix, True, location, scale, given)}
     for predictor in response.predictors[1:]:
         if predictor.is_mean:
             settings[predictor.prefix] = replace(settings[mean.prefix], prefix=predictor.prefix)
+            continue
+        if predictor.inner:
+            settings[predictor.prefix] = Setting(
+                rows, predictor.prefix, False, 0, inner_scale(predictor, priors), given
+            )
             continue
         argument = family.argument(predictor.parameter).given(rows)
         centre, spread = argument_scale(argument, response_unit(response, rows, scale))
@@ -123,6 +130,8 @@ def check_keys(given: dict[str, Prior], slots: list[Slot], recipe: Recipe) -> No
     for key in given:
         if key in known:
             continue
+        if inner := [p.prefix for p in recipe.predictors if p.inner and key in (p.prefix, f"Intercept_{p.prefix}")]:
+            raise UserError(f'priors: write "b_{inner[0]}" for "{key}", or "b_{inner[0]}_Intercept" for that alone.')
         if any(key == predictor.prefix for predictor in recipe.predictors if not predictor.is_mean):
             raise UserError(f'priors: {key} has a formula, so its priors are "Intercept_{key}" and "b_{key}".')
         if key in ("b", "sd", "cor", "rescor", "Intercept", *arguments) or key.startswith("Intercept["):

@@ -13,6 +13,7 @@ from priorline.design.rows import Floats, Grouping, Rows
 from priorline.design.tables.reading import ColumnType
 from priorline.design.term import Term
 from priorline.design.terms import kinds
+from priorline.design.terms.curve import Curve
 from priorline.design.terms.linear import Linear
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Predictor(Struct, frozen=True, kw_only=True):
     reads: list[str] = []  # The table's columns behind its terms and group slopes.
     key: str = ""  # Of its response.
     imputed: dict[int, list[str]] = {}  # The responses under mi() in each such column of the Linear term.
+    inner: bool = False  # It is a parameter of a non-linear formula, and none of the family's.
 
     def __post_init__(self) -> None:
         known = {kind.__name__: kind for kind in kinds()}
@@ -46,6 +48,11 @@ class Predictor(Struct, frozen=True, kw_only=True):
     def linear(self) -> Linear:
         assert isinstance(self.terms[0], Linear)
         return self.terms[0]
+
+    @property
+    def curve(self) -> Curve | None:
+        """The expression of a non-linear formula."""
+        return self.terms[-1] if isinstance(self.terms[-1], Curve) else None
 
     @property
     def places(self) -> slice:
@@ -128,6 +135,11 @@ class Recipe(Struct, frozen=True, kw_only=True):
         for term in self.terms:
             rows = term.following(rows, rows if history is None else history, anew)
         return rows
+
+    @property
+    def curved(self) -> bool:
+        """Whether it has a non-linear formula."""
+        return any(predictor.inner for predictor in self.predictors)
 
     @property
     def correlated(self) -> list[Grouping]:

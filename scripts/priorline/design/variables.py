@@ -16,7 +16,7 @@ from priorline.errors import UserError, listing, suggest
 DOMAINS = {
     **dict.fromkeys(["log", "log2", "log10"], "needs values above zero"),
     **dict.fromkeys(["/", "%%", "%/%"], "divides by zero"),
-    **dict.fromkeys(["qlogis", "qnorm"], "needs values strictly between 0 and 1"),
+    **dict.fromkeys(["qlogis", "logit", "qnorm"], "needs values strictly between 0 and 1"),
     **dict.fromkeys(["as.numeric", "as.double", "as.integer"], "meets text that is not a number"),
     "log1p": "needs values above -1",
     "sqrt": "needs values of zero or more",

@@ -18,7 +18,7 @@ from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model
 from priorline.design.naming import Values, correlated_pairs
 from priorline.design.parameters import Named, Parameter
-from priorline.design.parts import LinearPart, combine, linear_parts
+from priorline.design.parts import LinearPart, combine, linear_parts, with_curves
 from priorline.design.rows import Floats, Grouping, Membership
 from priorline.engine.centring import Centring, find_centring
 from priorline.engine.imputation import Imputation
@@ -302,8 +302,13 @@ class Layout:
         return [offset if eta is None else eta + offset for eta, offset in zip(etas, self.offsets, strict=True)]
 
     def combined(self, parts: list[Vector], values: Named) -> dict[str, Vector]:
+        """The predictors of the family's parameters."""
         own, free = self.imputation.added(dict(zip(self.parts, parts, strict=True)), values)
-        return combine(self.model.recipe, own, values, self.model.rows) | free
+        recipe, rows = self.model.recipe, self.model.rows
+        etas = combine(recipe, own, values, rows)
+        for response in recipe.responses:
+            etas = with_curves(response, etas, rows)
+        return {p.prefix: etas[p.prefix] for p in recipe.predictors if not p.inner} | free
 
     def likelihood(self, parts: list[Vector], values: Named) -> Likelihood | JointLikelihood:
         return self.model.joint(self.combined(parts, values), values, self.model.rows)

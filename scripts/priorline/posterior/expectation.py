@@ -14,7 +14,7 @@ from priorline.design.links import PROBABILITY_LINKS
 from priorline.design.matrix import apply_recipe
 from priorline.design.model import Model
 from priorline.design.parameters import Named
-from priorline.design.parts import is_linear
+from priorline.design.parts import is_linear, with_curves
 from priorline.design.recipe import Predictor, Recipe
 from priorline.design.rows import Floats, Ints, Rows
 from priorline.design.support import Support
@@ -82,7 +82,8 @@ class Outcome:
         """draws × rows × categories: the parameter, the family's mean, or the probability of each category."""
         with np.errstate(all="ignore"):
             if self.of:
-                return np.minimum(self.of.link.inverse(etas[self.of.prefix]), LARGEST)[..., None]
+                eta = with_curves(self.fit.model.response, etas, rows)[self.of.prefix]
+                return np.minimum(self.of.link.inverse(eta), LARGEST)[..., None]
             at = self.fit.model.likelihood(etas, values, rows)
             if at.family.probabilities:
                 return at.family.probabilities(at)
@@ -129,7 +130,7 @@ class Outcome:
     @cached_property
     def predictors(self) -> list[Predictor]:
         """Those that move it."""
-        every = [self.of] if self.of else self.fit.model.recipe.predictors
+        every = [self.of] if self.of and not self.of.curve else self.fit.model.recipe.predictors
         if len(every) == 1:
             return every
         usual = self.trial({})

@@ -14,7 +14,7 @@ from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model, load_model
 from priorline.design.naming import correlated_pairs, effects_variable, imputed_variable, intercept_shifts
 from priorline.design.parameters import Named, Parameter
-from priorline.design.parts import LinearPart, combine, linear_parts
+from priorline.design.parts import LinearPart, combine, linear_parts, with_curves
 from priorline.design.rows import Floats, Grouping, Ints, Rows
 from priorline.posterior.joint.density import log_density
 from priorline.store.draws import Draws, read_draws
@@ -101,7 +101,8 @@ class Fit:
 
     def linear_predictor(self, rows: Rows, groups: Groups = "known") -> Floats:
         """That of the mean."""
-        return self.linear_predictors(rows, groups)[self.model.response.mean.prefix]
+        response = self.model.response
+        return with_curves(response, self.linear_predictors(rows, groups), rows)[response.mean.prefix]
 
     def likelihood(self, rows: Rows, groups: Groups = "known") -> Likelihood:
         """Each of the family's parameters, for these rows and all draws."""

@@ -24,7 +24,9 @@ def separated_columns(model: Model) -> list[str]:
 
     Censoring separates too, where no row of a level was observed exactly.
     """
-    names, rows = [], model.rows
+    names, rows = list[str](), model.rows
+    if model.recipe.curved:  # Its coefficients have the user's priors, and no direction is straight.
+        return names
     if stepped := model.family.stepwise or model.family.support is Support.NOMINAL:
         names = by_categories(model)
     for predictor in (p for p in model.recipe.predictors if not (stepped and p.is_mean)):

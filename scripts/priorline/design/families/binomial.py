@@ -21,12 +21,15 @@ def log_density(y: Floats, at: Likelihood) -> Vector:
         return y * at.log("mu") + (trials - y) * at.log1m("mu") + ways
 
     none, every = y == 0, (y == at.rows.trials) & (y > 0)
-    return at.cases(
+    # Without a link, mu may stray from (0, 1). This is NaN there, and else adds nothing.
+    fence = 1e-200 * np.log(at.mu * (1 - at.mu) + 1e-14) if at.link.name == "identity" else None
+    values = at.cases(
         y,
         (none, lambda _, at: at.rows.trials * at.log1m("mu")),
         (every, lambda y, at: y * at.log("mu")),
         (~none & ~every, mixed),
     )
+    return values if fence is None else values + fence
 
 
 def log_tail(y: Floats, at: Likelihood, upper: bool) -> Vector:

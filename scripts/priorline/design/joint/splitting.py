@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 
 from priorline.design.families import FAMILIES
 from priorline.design.family import Family
-from priorline.design.formula import BF, LF, SEVERAL, read_formula
+from priorline.design.formula import BF, LF, NLF, SEVERAL, TRUTH, read_formula
 from priorline.design.language.syntax import Node, branch
 from priorline.errors import UserError, listing, suggest
 
-TRUTH = {"TRUE": True, "T": True, "FALSE": False, "F": False}
 Arguments = list[tuple[str, Node]]
 
 
@@ -71,12 +70,14 @@ def read_parts(tree: Node, family: Family, link: str | None) -> tuple[list[Part]
             parts, last = parts + last, _read_bf(node, family, link)
         elif head == "set_rescor":
             rescor = _switch(node)
-        elif last and node.calls(*LF):
+        elif last and node.calls(*LF, *NLF):
             parts, last = _add_formulas(node, parts, last)
         elif last and head in (*FAMILIES, "brmsfamily", "Beta", "Gamma"):
             last = [replace(part, **_family(node)) for part in last]
         else:
-            raise UserError(f"in {node}: only bf(), lf(), a family such as gaussian() and set_rescor() can be added.")
+            raise UserError(
+                f"in {node}: only bf(), lf(), nlf(), a family such as gaussian() and set_rescor() can be added."
+            )
     return parts + last, rescor
 
 
@@ -154,6 +155,8 @@ def _add_formulas(call: Node, parts: list[Part], last: list[Part]) -> tuple[list
     for name in set(chosen) - set(names):
         raise UserError(f'in {call}: no response before it is called "{name}". {suggest(name, names)}')
     more = [(tag, node) for tag, node in given if tag != "resp"]
+    if call.calls(*NLF):
+        more = [("", branch("call", "nlf", [node for _, node in more], [tag for tag, _ in more]))]
     added = [replace(p, others=p.others + more) if p.response.text in chosen else p for p in parts + last]
     return added[: len(parts)], added[len(parts) :]
 

@@ -117,6 +117,11 @@ ARITHMETIC: dict[str, Function] = {
     "qnorm": _one_by_one(NormalDist().inv_cdf),
     "gamma": _one_by_one(math.gamma),
     "lgamma": _one_by_one(math.lgamma),
+    "step": _of_one(lambda x: np.heaviside(x, 1)),
+    "inv_cloglog": _of_one(lambda x: -np.expm1(-np.exp(x))),
+    "log1p_exp": _of_one(lambda x: np.logaddexp(0, x)),
+    "square": _of_one(np.square),
+    "inv": _of_one(lambda x: 1 / x),
     "pmin": _parallel(np.minimum, np.fmin),
     "pmax": _parallel(np.maximum, np.fmax),
     "as.numeric": factors.as_numeric,
@@ -124,6 +129,8 @@ ARITHMETIC: dict[str, Function] = {
     "as.integer": factors.as_integer,
     "scale": bases.scale,
 }
+STAN_NAMES = {"inv_logit": "plogis", "logit": "qlogis", "Phi": "pnorm", "pow": "^", "fmin": "pmin", "fmax": "pmax"}
+ARITHMETIC |= {name: ARITHMETIC[same] for name, same in STAN_NAMES.items()}
 
 # These pair their arguments row by row.
 PAIRING: dict[str, Function] = {
@@ -188,7 +195,6 @@ REFUSED = {
     **dict.fromkeys(["mvbind", "cbind"], "mvbind(y, z) and cbind(successes, failures) go left of the ~."),
     **dict.fromkeys(["bf", "brmsformula"], "bf() goes around whole formulas, as in bf(y ~ x, sigma ~ x)."),
     **dict.fromkeys(["&&", "||"], "write & or | to combine conditions on columns."),
-    "logit": "write qlogis(p).",
     "ln": "write log(x), which is the natural logarithm.",
     "strata": "for a baseline in each level of g, use `family: cox` and `Surv(time, status) | bhaz(gr = g) ~ g + x`.",
     **dict.fromkeys(["frailty", "cluster"], "let each group have an effect of its own, with (1 | g)."),

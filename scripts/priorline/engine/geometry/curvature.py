@@ -26,6 +26,7 @@ def row_derivatives(layout: Layout, parts: list[Floats], values: Named) -> tuple
         return first, weights
     zero = np.zeros(len(parts[0]))
     slopes = [[(p, jet.first[a]) for p, jet in enumerate(jets) if a in jet.first] for a in range(len(parts))]
+    slopes = [[(p, np.nan_to_num(d, posinf=0, neginf=0)) for p, d in own] for own in slopes]
     return [sum((d * first[p] for p, d in own), zero) for own in slopes], {
         (a, b): sum((d * e * weights[p, q] for p, d in left for q, e in right), zero)
         for a, left in enumerate(slopes)

@@ -5,12 +5,14 @@ an sd that is near zero or large, or a share of extra zeros. So each of those is
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from priorline.design.rows import Floats
 from priorline.engine.geometry.climbing import Mode, Site, climb, visit
 from priorline.engine.geometry.laplace import Laplace
+from priorline.engine.geometry.scattering import scattered_starts
 from priorline.engine.geometry.starts import Start, conflict_starts, first_starts, rival_starts, subset_starts
 from priorline.errors import UserError
 
@@ -24,7 +26,10 @@ FOLLOWING_WORK = 3e5  # Rows × pairs of hyperparameters, up to which all others
 
 def find_modes(laplace: Laplace) -> list[Mode]:
     """The distinct modes that hold any mass, the heaviest first."""
-    first = next(filter(None, (climb(laplace, *start) for start in first_starts(laplace.layout))), None)
+    scattered = iter(scattered_starts(laplace) if laplace.layout.model.recipe.curved else ())
+    first = next(
+        filter(None, (climb(laplace, *start) for start in chain(scattered, first_starts(laplace.layout)))), None
+    )
     if not first:
         raise UserError(
             "the posterior density is zero or overflows wherever the search starts. "
@@ -37,7 +42,7 @@ def find_modes(laplace: Laplace) -> list[Mode]:
             found.extend(filter(None, [climb(laplace, *start, found)]))
         return distinct(found)
 
-    modes = try_all(*conflict_starts(layout, first), *rival_starts(layout), *subset_starts(laplace))
+    modes = try_all(*scattered, *conflict_starts(layout, first), *rival_starts(layout), *subset_starts(laplace))
     walked = None
     while modes[0] is not walked and len(found) < MOST_MODES:  # From a better mode, the walks pass other places.
         walked = modes[0]

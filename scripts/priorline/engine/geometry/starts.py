@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from priorline.design.defaults import usual_value
+from priorline.design.parts import with_curves
 from priorline.design.recipe import Response
 from priorline.design.rows import Floats
 from priorline.design.support import Support
@@ -91,7 +92,9 @@ def rough_mean(layout: Layout, response: Response) -> Floats:
 
 def residuals(layout: Layout, response: Response, coefficients: Floats) -> Floats:
     etas = layout.predictors(coefficients, no_effects(layout))
-    return rough_mean(layout, response) - etas[layout.prefixes.index(response.mean.prefix)]
+    by_prefix = with_curves(response, dict(zip(layout.prefixes, etas, strict=False)), layout.model.rows)
+    wanted, eta = rough_mean(layout, response), by_prefix[response.mean.prefix]
+    return wanted - np.where(np.abs(eta) < 1e100, eta, 0)
 
 
 def no_effects(layout: Layout) -> list[Floats]:
@@ -117,7 +120,7 @@ def least_squares(layout: Layout, which: np.ndarray | slice, given: dict[str, fl
         rows = np.flatnonzero(model.rows.observed(response.key).weights) if model.recipe.parts else slice(None)
         if predictor.parameter == "mu":
             wanted, rows = rough_mean(layout, response), rows if model.recipe.parts else which
-        elif predictor.is_mean:  # Of one category, or one threshold.
+        elif predictor.is_mean or predictor.inner:  # Of one category, one threshold, or a non-linear formula.
             continue
         else:
             unit = residual_spread(layout, response, coefficients)

@@ -85,7 +85,12 @@ def whiten(laplace: Laplace, mode: Mode) -> Whitening:
         imputed_map(layout, mode, own, number) if own.block.imputed else own
         for number, own in enumerate(effects, len(layout.blocks) - len(effects))
     ]
-    plain = not (layout.blocks or (np.abs(hypers.skew) > 0.25).any() or coefficients.tails.sides.any())
+    plain = not (
+        layout.blocks
+        or layout.model.recipe.curved
+        or (np.abs(hypers.skew) > 0.25).any()
+        or coefficients.tails.sides.any()
+    )
     return Whitening(
         layout,
         hypers,

@@ -84,6 +84,7 @@ def beyond_a_regression(model: Model) -> Iterator[str]:
     """What the model has besides ordinary terms for its means and its zeros, in words."""
     response, usual = model.response, {argument.name: argument.fixed for argument in model.family.arguments}
     yield from ["several responses"] * bool(model.recipe.responses[1:])
+    yield from ["a non-linear formula"] * model.recipe.curved
     yield from ["imputed values"] * (response.imputed or bool(response.mean.imputed))
     ends = [argument.name for argument in model.family.arguments if argument.governs in ("zeros", "ones")]
     yield from (f"a formula for {p.parameter}" for p in response.predictors if not (p.is_mean or p.parameter in ends))

@@ -1,0 +1,1 @@
+"""Non-linear formulas: a predictor that is an expression of columns and of other predictors."""
