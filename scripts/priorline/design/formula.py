@@ -16,7 +16,7 @@ from priorline.design.nonlinear.reading import read_curves
 from priorline.design.tables.levels import collation_key
 from priorline.design.term import Term as TermKind
 from priorline.design.terms import kinds
-from priorline.design.terms.curve import Curve
+from priorline.design.terms.nonlinear import Nonlinear
 from priorline.errors import UserError
 
 DOT = name(".")
@@ -54,7 +54,7 @@ class Side:
     @property
     def curved(self) -> bool:
         """Whether it is a non-linear formula."""
-        return Curve in self.specials.values()
+        return Nonlinear in self.specials.values()
 
     @property
     def special_variables(self) -> list[Node]:
@@ -171,7 +171,7 @@ def read_formula(text: str) -> Formula:
     if any(response in call.walk() for call in curves.values()):
         raise UserError(f"{response} is on both sides of the ~. Remove it from the right.")
     sides = {
-        parameter: Side(expand(parse("0")), {curves[parameter]: Curve}, [])
+        parameter: Side(expand(parse("0")), {curves[parameter]: Nonlinear}, [])
         if parameter in curves
         else _side(right, response)
         for parameter, right in rights.items()

@@ -13,8 +13,8 @@ from priorline.design.rows import Floats, Grouping, Rows
 from priorline.design.tables.reading import ColumnType
 from priorline.design.term import Term
 from priorline.design.terms import kinds
-from priorline.design.terms.curve import Curve
 from priorline.design.terms.linear import Linear
+from priorline.design.terms.nonlinear import Nonlinear
 
 if TYPE_CHECKING:
     AnyTerm = Term
@@ -50,9 +50,9 @@ class Predictor(Struct, frozen=True, kw_only=True):
         return self.terms[0]
 
     @property
-    def curve(self) -> Curve | None:
+    def curve(self) -> Nonlinear | None:
         """The expression of a non-linear formula."""
-        return self.terms[-1] if isinstance(self.terms[-1], Curve) else None
+        return self.terms[-1] if isinstance(self.terms[-1], Nonlinear) else None
 
     @property
     def places(self) -> slice:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from priorline.design.formula import BF
+from priorline.design.formula import BF, is_joint, read_formula
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node, branch, name
 from priorline.design.language.terms import expand, label
@@ -10,7 +10,7 @@ from priorline.design.language.terms import expand, label
 
 def with_terms(formula: str, parameter: str, added: Sequence[str], removed: Sequence[str] = ()) -> str:
     """A parameter that has no formula gets one. `removed` are terms as R labels them."""
-    tree = parse(formula)
+    tree, parameter = parse(formula), linear_owner(formula, parameter)
     main, *others = formulas(tree)
     own = main if parameter == "mu" else next((f for f in others if parameter in f.children[0].names()), None)
     if own is None:
@@ -22,6 +22,12 @@ def with_terms(formula: str, parameter: str, added: Sequence[str], removed: Sequ
     rest = parse(" + ".join(child.text for child in left.children if child.head != parameter))
     tree = replaced(tree, own, branch("operator", "~", [rest, own.children[1]]))
     return with_piece(tree, branch("operator", "~", [name(parameter), right])).text
+
+
+def linear_owner(formula: str, parameter: str) -> str:
+    """A non-linear formula takes no terms, so its first parameter stands in for it."""
+    side = None if is_joint(formula) else read_formula(formula).sides.get(parameter)
+    return linear_owner(formula, next(iter(side.specials)).children[1].head) if side and side.curved else parameter
 
 
 def with_response_term(formula: str, term: str) -> str:
@@ -47,7 +53,9 @@ def with_fixed(formula: str, parameter: str, value: float) -> str:
 
 def summands(formula: str) -> list[str]:
     """What the mean's right side adds up, as it is spelt there."""
-    return [node.text for sign, node in signed(formulas(parse(formula))[0].children[1]) if sign == "+"]
+    (main, *others), owner = formulas(parse(formula)), linear_owner(formula, "mu")
+    own = next((other for other in others if owner in other.children[0].names()), main)
+    return [node.text for sign, node in signed(own.children[1]) if sign == "+"]
 
 
 def formulas(tree: Node) -> list[Node]:

@@ -22,6 +22,7 @@ from priorline.figures import (
     lines,
     misfit,
     needs,
+    nonlinear,
     predictive,
     smooths,
     strata,
@@ -229,6 +230,12 @@ FIGURES = {
         "Shares of variance",
         "How the variation that the predictors leave divides between the groupings and the single rows.",
         needs.SHARES,
+    ),
+    "fitted_curves": Figure(
+        nonlinear.fitted_curves,
+        "Fitted curves",
+        "The curve of the non-linear formula over the data, in each group.",
+        needs.of_formula("a non-linear formula along a number", lambda results: bool(nonlinear.dose_of(results))),
     ),
     "lines": Figure(
         lines.lines,

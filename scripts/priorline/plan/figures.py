@@ -9,7 +9,7 @@ NAMES = (
     *("data", "totals", "classical", "model", "priors", "prior_predictive", "prior_ranges", "posteriors", "intervals"),
     *("group_effects", "imputed", "questions", "forest", "interactions", "group_lines"),
     *("survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
-    *("smooths", "surfaces", "shrinkage", "variance_shares", "lines"),
+    *("smooths", "surfaces", "shrinkage", "variance_shares", "fitted_curves", "lines"),
     *("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
     *("prior_sensitivity", "trace"),
 )

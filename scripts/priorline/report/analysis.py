@@ -33,7 +33,7 @@ PLACES = {
         "interactions",
         "group_lines",
         *("survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
-        *("smooths", "surfaces", "variance_shares", "lines"),
+        *("smooths", "surfaces", "variance_shares", "fitted_curves", "lines"),
     ),
     "sampler": ("trace",),
     "fit": ("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),

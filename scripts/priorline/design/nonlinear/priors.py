@@ -35,6 +35,6 @@ def check_given(given: Mapping[str, Prior], slots: list[Slot], recipe: Recipe) -
     if lacking:
         keys = [f"b_{predictor.prefix}" for predictor in lacking]
         raise UserError(
-            f"priors: the parameters of a non-linear formula have no default prior, so give one for {listing(keys, 20)}, "
-            f"as in `{keys[0]}: normal(mean, sd)`. It covers the intercept too, and is in that parameter's own units."
+            f"priors: the parameters of a non-linear formula have no default prior, so give one for "
+            f"{listing(keys, 20)}, as in `{keys[0]}: normal(mean, sd)`. It covers the intercept too."
         )

@@ -1,4 +1,4 @@
-"""Starts for a non-linear formula. Least squares says nothing there, and modes may lie anywhere that the priors allow."""
+"""Starts for a non-linear formula. Least squares says nothing there, and modes may lie anywhere in the priors."""
 
 from collections.abc import Iterator
 

@@ -14,6 +14,7 @@ from priorline.posterior.checks.dependence import FEWEST_ROWS, Residuals, Usage,
 from priorline.posterior.checks.distribution import density_table, frequency_table
 from priorline.posterior.checks.edits import own_priors
 from priorline.posterior.checks.hazards import hazard_checks
+from priorline.posterior.checks.nonlinear import check_identification, check_shape
 from priorline.posterior.checks.pit import check_pit, pit_table
 from priorline.posterior.checks.prior_predictive import prior_predictive
 from priorline.posterior.checks.quantile import check_quantile
@@ -44,6 +45,7 @@ def assess_whole(fit: Fit, loo: Loo, analysis: str, advised: Model) -> tuple[lis
         fit = fit.thinned(len(loo.log_likelihood))
     sensitivity = sensitivity_table(fit, loo.log_likelihood)
     checks = [check_influence(fit, loo, analysis, advised), check_sensitivity(fit, sensitivity, analysis)]
+    checks[:0] = filter(None, [check_identification(fit, analysis)])
     return checks, {"pareto_k": pareto_table(loo), "prior_sensitivity": sensitivity}
 
 
@@ -64,6 +66,7 @@ def assess_response(
     if model.family.support not in (Support.BINARY, Support.NOMINAL):  # These have no shape.
         checks.append(check_pit(replicates, pit, analysis))
     predictors = [column.within(replicates.index) for column in columns if column.name in model.response.mean.reads]
+    checks += filter(None, [check_shape(replicates, columns)])
     checks += residual_checks(replicates, predictors, analysis)
     checks += filter(None, [check_quantile(fit, analysis)])
     return [*checks, prior_check], {

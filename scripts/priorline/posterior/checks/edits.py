@@ -9,7 +9,7 @@ from priorline.design.families import FAMILIES
 from priorline.design.family import Argument, Family, Misfit
 from priorline.design.formula import read_formula
 from priorline.design.model import Model
-from priorline.design.rewriting import with_terms
+from priorline.design.rewriting import linear_owner, with_terms
 from priorline.design.support import Support
 from priorline.posterior.checks.check import setting
 
@@ -27,6 +27,8 @@ def family_edit(model: Model, name: str, analysis: str) -> str:
         return ""
     if model.link.name not in (old.links[0], *new.links):  # The config names a link that it lacks.
         return ""
+    if model.recipe.curved and (new.links[0], new.logs_response) != (old.links[0], old.logs_response):
+        return ""  # The expression would stand for something else.
     rescaled = new.support is not old.support or new.logs_response != old.logs_response
     if "bhaz" in new.response_terms:  # Its predictor acts on hazards and not on times, so signs turn.
         if model.response.mean.offsets:
@@ -80,6 +82,8 @@ def mean_edit(model: Model, added: Sequence[str], removed: Sequence[str], analys
 def terms_edit(formula: str, added: Sequence[str], removed: Sequence[str], analysis: str) -> str:
     old, new = " and ".join(f"`{term}`" for term in removed), " + ".join(added)
     change = f"Replace {old} with `{new}`" if removed else f"Add `+ {new}`"
+    if (owner := linear_owner(formula, "mu")) != "mu":
+        change += f" in the formula of {owner}, or of the parameter that it acts on"
     return f"{change}: set {formula_setting(with_terms(formula, 'mu', added, removed), analysis)}"
 
 

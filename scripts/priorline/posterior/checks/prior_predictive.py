@@ -11,7 +11,7 @@ from priorline.design.parameters import Parameter
 from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
 from priorline.posterior.checks.check import Check, amount
-from priorline.posterior.checks.sensitivity import prior_edit, prior_named
+from priorline.posterior.checks.sensitivity import has_default, prior_edit, prior_named
 from priorline.posterior.prior import draw_prior
 from priorline.posterior.subset import restricted
 
@@ -55,12 +55,14 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
     if absurd > too_often and (vaguest := vaguest_prior(model)):
         message += f" Under these priors {excess}. The widest is {prior_named(vaguest)}."
         advice = f"Narrow it, or remove {prior_edit(vaguest, analysis)} to get the default."
+        advice = advice if has_default(vaguest, model) else f"Narrow {prior_edit(vaguest, analysis)}."
         return Check("prior_predictive", "warn", *number, message, advice, "the priors imply absurd values"), table
     if absurd > too_often:
         message += f" No prior is wider than usual, but together they are vague: {excess}."
     elif any(parameter.key for parameter in model.parameters()) and not means.min() <= y.mean() <= means.max():
         message += f" None of {DRAWS:,} datasets simulated from the priors has a mean as extreme as the data's."
         advice = f'Check the units of the `priors` of "{analysis}", the intercept\'s first, or remove them.'
+        advice = f'Check the units of the `priors` of "{analysis}".' if model.recipe.curved else advice
         return Check("prior_predictive", "warn", *number, message, advice, "the priors rule out the data"), table
     return Check("prior_predictive", "pass", *number, message), table
 

@@ -81,7 +81,8 @@ def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
         parameter, bound = cut
         brief = f"the prior of {parameter.name} cuts off its estimate"
         message = f"The draws of {parameter.name} pile up against {amount(bound)}, where {prior_named(parameter)} ends."
-        advice = f"Unless that limit is certain, widen or remove {prior_edit(parameter, analysis)}."
+        remove = " or remove" * has_default(parameter, fit.model)
+        advice = f"Unless that limit is certain, widen{remove} {prior_edit(parameter, analysis)}."
         return Check("prior_sensitivity", "warn", *number, message, advice, brief, parameters=(parameter.name,))
     flagged = table[table["flagged"]].sort_values("prior", ascending=False, kind="stable")
     if flagged.empty:
@@ -102,7 +103,7 @@ def check_sensitivity(fit: Fit, table: pd.DataFrame, analysis: str) -> Check:
         f"({worst['prior']:.2g}, where {THRESHOLD} or more is notable). {effect}: doubling the priors' weight moves it "
         f"by {abs(worst['shift']):.1f} posterior sd, mostly through {prior_named(source)}."
     )
-    advice, shaped = prior_advice(source, analysis), tuple(flagged["parameter"])
+    advice, shaped = prior_advice(source, fit.model, analysis), tuple(flagged["parameter"])
     return Check("prior_sensitivity", "warn", *number, message, advice, brief, parameters=shaped)
 
 
@@ -118,6 +119,8 @@ def cut_off(parameter: Parameter, draws: Floats, model: Model) -> tuple[Paramete
     natural = {name: a.bounds for name, a in arguments(model).items()}.get(
         parameter.name, NATURAL.get(parameter.role, ())
     )
+    if parameter.prior.distribution != "uniform" and not has_default(parameter, model):
+        return None  # A positive prior is how a non-linear parameter is declared to be positive.
     for bound in set(parameter.bounds) & set(prior_support(parameter.prior)):
         if bound not in natural and abs(draws.mean() - bound) < NEAR_BOUND * draws.std():
             return parameter, bound
@@ -132,7 +135,11 @@ def prior_edit(parameter: Parameter, analysis: str) -> str:
     return f'`{parameter.key}: {parameter.prior}` under the `priors` of "{analysis}"'
 
 
-def prior_advice(source: Parameter, analysis: str) -> str:
+def has_default(parameter: Parameter, model: Model) -> bool:
+    return not any(p.inner and parameter.name in model.coefficients[p.places] for p in model.recipe.predictors)
+
+
+def prior_advice(source: Parameter, model: Model, analysis: str) -> str:
     if not source.chosen:
         return (
             f"{NO_EDIT} The data say too little, so report that the result depends on the prior. If other studies "
@@ -144,7 +151,8 @@ def prior_advice(source: Parameter, analysis: str) -> str:
             f"Unless you mean that, remove {prior_edit(source, analysis)}, or set `Intercept` instead, "
             "which is the prediction at the predictors' means."
         )
+    remove = ", or remove it to get the default" * has_default(source, model)
     return (
         "If that prior states what you know, keep it and say so when you report. "
-        f"Otherwise widen {prior_edit(source, analysis)}, or remove it to get the default."
+        f"Otherwise widen {prior_edit(source, analysis)}{remove}."
     )

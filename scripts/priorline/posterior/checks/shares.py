@@ -119,7 +119,11 @@ def check_shares(table: pd.DataFrame, p_value: float, replicates: Replicates, an
     model = replicates.model
     if unequal:
         advice = unequal
-    elif model.family.links[1:] and (link := best_link(table, model.link.name, model.family.links)):
+    elif (
+        model.family.links[1:]
+        and not model.recipe.curved
+        and (link := best_link(table, model.link.name, model.family.links))
+    ):
         advice = f"Set {setting(f'link: {link}', analysis)}, which follows these shares better."
     else:
         advice = (

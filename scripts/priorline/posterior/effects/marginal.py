@@ -71,6 +71,8 @@ class Question:
             with suppress(UserError):  # The step left a function's domain, as at sqrt(0).
                 terms = self.averager.changer.slope(self.covariate.name, self.held)
                 slope, uniform = self.averager.slope(terms, self.scope)
+                if np.isnan(slope.outcome).any():  # As a dose of zero under a power does.
+                    raise UserError("the step left the domain of a non-linear formula.")
                 remark = "" if slope.outcome.any() or uniform else "its rises and falls cancel, so see its curve"
                 yield from self.on_link(self.covariate.step, slope.link, uniform)
                 yield from self.on_outcome("marginal_effect", self.covariate.step, slope, remark)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 TRIALS = 400
 
 
-class Curve(Term, frozen=True, kw_only=True):
+class Nonlinear(Term, frozen=True, kw_only=True):
     """Its columns are what the expression reads of the table, and have no coefficients.
 
     Its call is nl(EXPRESSION, PARAMETER, …), which only the reading of a formula makes.
