@@ -177,7 +177,15 @@ def read_formula(text: str) -> Formula:
         for parameter, right in rights.items()
     }
     bars = [(parameter, bar) for parameter, side in sides.items() for bar in side.population.bars]
-    return Formula(response, response_terms, sides, fixed, _groups(bars), survival, inner=inner)
+    return Formula(
+        response,
+        response_terms,
+        sides,
+        {n: v for n, v in fixed.items() if n not in inner},
+        _groups(bars),
+        survival,
+        inner=inner,
+    )
 
 
 def _tree(text: str) -> Node:

@@ -205,6 +205,7 @@ def outcomes(fit: Fit) -> list[Outcome]:
     parts = [part for part in model.family.parts if part.parameter in {p.parameter for p in predictors}]
     parts = [] if model.rows.truncated else parts
     others = [p for p in predictors if not p.is_mean and p.parameter not in {part.parameter for part in parts}]
+    others = [p for p in others if p.reads or p.curve or not p.inner]  # The rest are in summary.csv as they are.
     return [Outcome(fit), *(Outcome(fit, part=part) for part in parts), *(Outcome(fit, p) for p in others)]
 
 

@@ -51,7 +51,9 @@ FAMILY = Family(
     log_tail=log_tail,
     mean=lambda at: at.rows.trials * at.mu,
     variance=lambda at: at.rows.trials * at.mu * (1 - at.mu),
-    simulate=lambda at, rng: rng.binomial(at.rows.trials.astype(np.int64), at.mu, at.shape).astype(float),
+    simulate=lambda at, rng: rng.binomial(at.rows.trials.astype(np.int64), np.fmin(at.mu, 1).clip(0), at.shape).astype(
+        float
+    ),
     response_terms=(*LIMITED, "trials"),
     classical="Binomial",
     remedies={"heavy tails": ("beta_binomial",), "many zeros": ("zero_inflated_binomial",)},

@@ -59,7 +59,7 @@ def assess_response(
     pit = pit_table(replicates.pit)
     prior_check, prior_quantiles = prior_predictive(model, replicates.rows, rng, analysis)
     checks = [*counts, *about_shares]
-    if model.family.discrete or model.family.support.atoms or model.rows.censoring.any():
+    if (model.family.discrete or model.family.support.atoms or model.rows.censoring.any()) and not model.recipe.curved:
         checks.append(check_separation(model, analysis))
     checks += dependence_checks(fit, columns, analysis)  # Early, since mending it often mends what follows.
     checks += hazard_checks(fit, list(columns), analysis)

@@ -25,7 +25,8 @@ def family_edit(model: Model, name: str, analysis: str) -> str:
     old, new = model.family, FAMILIES.get(name)
     if new is None or new is old or not takes(new, model):
         return ""
-    if model.link.name not in (old.links[0], *new.links):  # The config names a link that it lacks.
+    direct = ["identity"] * bool(model.response.mean.curve)
+    if model.link.name not in (old.links[0], *new.links, *direct):  # The config names a link that it lacks.
         return ""
     if model.recipe.curved and (new.links[0], new.logs_response) != (old.links[0], old.logs_response):
         return ""  # The expression would stand for something else.

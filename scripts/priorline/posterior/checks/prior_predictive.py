@@ -1,5 +1,7 @@
 """What the priors alone say about the response."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -77,6 +79,10 @@ def tamed(block: Likelihood) -> Likelihood:
     positive = {argument.name for argument in block.family.arguments if argument.bounds[0] >= 0}
 
     def clipped(name: str, parameter: Linked) -> Floats:
+        # A non-linear formula may have no value, or without a link one that the family does not allow.
+        parameter = replace(parameter, eta=np.nan_to_num(parameter.eta, nan=LARGEST))
+        if name == "mu" and parameter.link.name not in block.family.links:
+            return np.clip(parameter.eta, 1e-9, 1 - 1e-9 if block.family.links[0] in PROBABILITY_LINKS else 1e100)
         if parameter.link.name != "identity" or (name == "mu" and block.family.logs_response):
             return np.clip(parameter.eta, -230, 230)
         return np.clip(parameter.eta, 1e-100, 1e100) if name in positive else np.clip(parameter.eta, -LARGEST, LARGEST)
