@@ -38,7 +38,7 @@ def test_the_plan_and_the_registry_agree(assessed):
         ("bf(y ~ 1, sigma ~ x)", "gaussian", "ratios marginal_effects parameter_curves distribution loo_pit"),
         ("y | se(hours) ~ (1 | g)", "gaussian", "forest group_effects variance_shares distribution loo_pit statistics"),
         ("count ~ 1 + offset(log(hours))", "poisson", "totals distribution loo_pit statistics"),
-        ("yes ~ I(x > 0 | dose > 2)", "bernoulli", "ratios marginal_effects curves calibration"),
+        ("yes ~ I(x > 0 | dose > 2)", "bernoulli", "interactions ratios marginal_effects curves calibration"),
         ("wins | trials(n) ~ 1", "binomial", "distribution loo_pit statistics calibration"),
     ],
 )
