@@ -56,6 +56,16 @@ def test_the_linear_regression_agrees_with_its_formula(tmp_path):
     assert loo.elpd == pytest.approx(cross_validate(fit).elpd, abs=0.06)
 
 
+@pytest.mark.parametrize(("first", "metric"), [(-15, "diag_e"), (2000, "dense_e")])
+def test_a_dense_metric_is_chosen_for_calendar_years(first, metric):
+    y = 0.02 * np.random.default_rng(1).normal(size=30) + 0.5 * (np.arange(30) % 2)
+    own = sampled(
+        EXAMPLES / "linear_regression.stan", {"N": 30, "x": list(range(first, first + 30)), "y": y}, draws=300
+    )
+    assert own.attributes["metric"] == metric
+    assert own.statistics["tree_depth"].max() < 8
+
+
 def test_the_poisson_regression_agrees_with_its_formula():
     dataset = Dataset(path="salamanders.csv", filter='species == "BS"', factors=["year"])
     table = load_dataset(ROOT / "data/salamanders_simulated.csv", dataset)

@@ -1,4 +1,5 @@
 import json
+from base64 import b64decode
 from urllib.parse import unquote
 
 import numpy as np
@@ -39,9 +40,15 @@ def test_a_strict_run_writes_and_stores_everything_and_then_fails(project):
     assert not damaged_files(stored)
     assert (stored / "figures/trace.png").exists()
 
+    pages = [BeautifulSoup(path.read_text(), "html.parser") for path in (report, stored / "report.html")]
+    assert pages[0].text == pages[1].text
+    for whole, linked in zip(*(page.select("img") for page in pages), strict=True):
+        assert b64decode(whole["src"].partition(",")[2]) == (stored / unquote(linked["src"])).read_bytes()
+
+    before = report.read_bytes()
     report.unlink()
     project.run("results/analyses/counts/report.html")
-    assert report.read_bytes() == (stored / "report.html").read_bytes()
+    assert report.read_bytes() == before
     assert str(project.path) not in report.read_text()
     assert output_sets(version) == [stored]
 

@@ -98,7 +98,11 @@ def parse(words: list[str]) -> dict[str, Any]:
     verify.add_argument("version", metavar="ID", nargs="?", help="default: every version")
     verify.add_argument("--refit", action="store_true", help="sample ID, or else the fit in use, again and compare")
 
-    for own in (fit, restore):
+    prune = command("prune", "pruning:prune", "list the stored fits that are not in use, or remove those named")
+    prune.add_argument("name", metavar="NAME", nargs="?", help="default: every analysis")
+    prune.add_argument("versions", metavar="ID", nargs="*", help="the versions to remove; without any, nothing is")
+
+    for own in (fit, restore, prune):
         own.add_argument("--configfile", metavar="FILE", type=Path, default=CONFIG, help=f"default: {CONFIG}")
     for own in (fit, restore, verify):
         own.add_argument("--cores", "-c", metavar="N", type=cores, default="all", help="default: all")

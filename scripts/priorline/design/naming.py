@@ -8,7 +8,7 @@ import numpy as np
 from priorline.design.model import Model
 from priorline.design.parameters import Named
 from priorline.design.rows import Floats, Grouping, Ints, Rows
-from priorline.store.draws import Variable
+from priorline.store.draws import MANY, Variable
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,18 @@ def intercept_shifts(model: Model, values: Named) -> dict[str, tuple[str, Floats
         for name, reported in zip(own, linear.intercepts, strict=True):
             shifts[name] = reported, at_means if linear.thresholds else -at_means
     return shifts
+
+
+def rounded(effects: Floats) -> Floats:
+    """Many effects to single precision, which halves a stored fit, unless a level is known to within such rounding.
+
+    Neighbours' difference tells how well, since it is free of the intercept's uncertainty, which all levels share.
+    """
+    if effects[0, 0].size < MANY or effects.shape[1] < 10:
+        return effects
+    few = effects[0, :100]
+    safe = np.abs(few).max(axis=(0, 1)) * 2.0**-24 < 1e-4 * np.diff(few, axis=1).std(axis=0).min(axis=0)
+    return effects.astype(np.float32).astype(float) if safe.all() else effects
 
 
 def name_values(model: Model, values: Values) -> dict[str, Variable]:
@@ -109,6 +121,6 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
                 own = effects[..., np.arange(len(strata))[:, None], np.array(list(copies.values())).T[strata]]
             names = [f"{effects_name(grouping, prefix)}[{level},{c}]" for level in grouping.levels for c in columns]
             axes = {f"{variable[2:]}_level": grouping.levels, f"{variable[2:]}_coefficient": columns}
-            variables[variable] = Variable(own, dict(axes), names, listed=not grouping.latent)
+            variables[variable] = Variable(rounded(own), dict(axes), names, listed=not grouping.latent)
     local = scalars([parameter.name for parameter in model.local_scales])
     return variables | vector("s", "basis", basis, listed=False) | vector("local", "shrunken", local, listed=False)

@@ -5,6 +5,7 @@ import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -30,7 +31,18 @@ class Picture:
     @property
     def inline(self) -> str:
         """The file itself, as an address."""
-        return f"data:image/{self.path.suffix[1:]};base64,{base64.b64encode(self.path.read_bytes()).decode()}"
+        return as_address(self.path)
+
+
+def as_address(image: Path) -> str:
+    return f"data:image/{image.suffix[1:]};base64,{base64.b64encode(image.read_bytes()).decode()}"
+
+
+def with_links(page: str, images: dict[str, Path]) -> str:
+    """A page that shows these images from beside it, under these names, and does not hold them itself."""
+    for name, image in images.items():
+        page = page.replace(as_address(image), quote(name))
+    return page.replace("img-src data:", "img-src data: 'self' file:", 1)
 
 
 def render(template: str, **context: object) -> str:

@@ -11,6 +11,8 @@ import numpy as np
 
 from priorline.store.files import atomic
 
+MANY = 1000  # numbers in one draw of a variable
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -76,10 +78,21 @@ def write_draws(path: Path, draws: Draws) -> None:
                 group.create_variable(axis, (axis,), kind, data=np.array(labels, dtype=kind))
             for name, variable in variables.items():
                 flags = variable.values.dtype == bool  # NetCDF has no such type; xarray reads this attribute.
-                values = variable.values.astype(np.int8) if flags else variable.values
+                values = variable.values.astype(np.int8) if flags else compact(variable.values)
                 stored = group.create_variable(name, ("chain", "draw", *variable.coordinates), data=values)
                 stored.attrs.update({"names": json.dumps(variable.names)} | ({"dtype": "bool"} if flags else {}))
                 stored.attrs.update({} if variable.listed else {"unlisted": 1})
+
+
+def compact(values: np.ndarray) -> np.ndarray:
+    """Many draws in single precision, if they lose no digit by it."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32) if values.dtype == float and values[0, 0].size >= MANY else values
+    return single if single is values or np.array_equal(single, values) else values
+
+
+def widened(values: np.ndarray) -> np.ndarray:
+    return values.astype(float) if values.dtype == np.float32 else values
 
 
 def read_draws(path: Path, without: Collection[str] = ()) -> Draws:
@@ -89,7 +102,7 @@ def read_draws(path: Path, without: Collection[str] = ()) -> Draws:
         groups = {
             title: {
                 name: Variable(
-                    stored[...].astype(bool) if "dtype" in stored.attrs else stored[...],
+                    stored[...].astype(bool) if "dtype" in stored.attrs else widened(stored[...]),
                     {axis: group[axis][...].tolist() for axis in stored.dimensions[2:]},
                     json.loads(stored.attrs["names"]),
                     "unlisted" not in stored.attrs,
@@ -124,9 +137,9 @@ def read_blocks(path: Path, variable: str, cells: int) -> Iterator[np.ndarray]:
         # The last axes are read whole, as far as they fit. The one before them is read in runs.
         whole = next(axis for axis in range(len(shape) + 1) if math.prod(shape[axis:]) <= step)
         if not whole:
-            yield stored[...].reshape(draws, -1)
+            yield widened(stored[...]).reshape(draws, -1)
             return
         run = step // math.prod(shape[whole:])
         for index in np.ndindex(*shape[: whole - 1]):
             for start in range(0, shape[whole - 1], run):
-                yield stored[:, :, *index, start : start + run].reshape(draws, -1)
+                yield widened(stored[:, :, *index, start : start + run]).reshape(draws, -1)

@@ -173,3 +173,20 @@ def test_a_pin_holds_for_other_code_but_not_for_another_model(stored):
     ]:
         with pytest.raises(UserError, match=f"other {next(iter(change))}"):
             check_pin(stored.folder, identity | change, text, files)
+
+
+def test_prune_lists_and_removes_only_what_is_named(command, stored, later):
+    table, own = stored.inputs["attitude.csv"], later.inputs["attitude.csv"]
+    status, said = command("prune")
+    assert (status, stored.id in said, later.id in said, stored.folder.exists()) == (0, True, False, True)
+
+    status, said = command("prune", "attitude", stored.id, later.id)
+    assert (status, "in use" in said, stored.folder.exists()) == (1, True, True)
+
+    Path("config").mkdir()
+    Path("config/config.yaml").write_text(f"analyses: {{attitude: {{version: {stored.id}}}}}")
+    assert command("prune", "attitude", stored.id)[0] == 1
+
+    Path("config/config.yaml").unlink()
+    assert command("prune", "attitude", stored.id[:5])[0] == 0
+    assert [path.exists() for path in (stored.folder, table, later.folder, own)] == [False, False, True, True]

@@ -50,3 +50,13 @@ def test_blocks_hold_every_element_in_order_and_keep_to_their_size(tmp_path, sha
     blocks = list(read_blocks(tmp_path / "a.nc", "v", 6 * elements))
     assert (np.hstack(blocks) == values.reshape(6, -1)).all()
     assert max(block.shape[1] for block in blocks) <= elements
+
+
+def test_single_precision_is_used_only_where_it_loses_nothing(tmp_path):
+    exact, sizes = np.random.default_rng(0).normal(size=(1, 50, 2000)), []
+    for values in (exact, exact.astype(np.float32).astype(float)):
+        write_draws(tmp_path / "draws.nc", Draws({"r": Variable(values, {"level": list(range(2000))}, ["r"] * 2000)}))
+        read = read_draws(tmp_path / "draws.nc").variables["r"].values
+        assert read.dtype == float and np.array_equal(read, values)
+        sizes.append((tmp_path / "draws.nc").stat().st_size)
+    assert sizes[0] - sizes[1] == 4 * exact.size
