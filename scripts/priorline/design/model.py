@@ -1,7 +1,7 @@
 """A model: a recipe, its rows, and a prior for every parameter. It is all that sampling needs."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -96,7 +96,7 @@ class Model:
         return [parameter for shrinkage in self.specification.shrinkages for parameter in shrinkage.local()]
 
     @cached_property
-    def penalties(self) -> list[tuple[list[int], Callable[[Named], Vector]]]:
+    def penalties(self) -> Sequence[tuple[list[int], Callable[[Named], Vector]]]:
         """Columns whose coefficients are normal around zero, and what gives their sds."""
         terms = [term for term in self.recipe.terms if term.penalised]
         own = [(list(range(term.places.stop - term.penalised, term.places.stop)), term.scales) for term in terms]

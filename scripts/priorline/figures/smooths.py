@@ -15,7 +15,7 @@ from priorline.design.rows import Floats, Rows
 from priorline.design.tables.dataset import from_frame
 from priorline.design.variables import Variables
 from priorline.figures.effects import bars, reading
-from priorline.figures.layout import CHARACTER, Grid, Panel, facet_panels, framed, stack
+from priorline.figures.layout import CHARACTER, Grid, Panel, Ticks, facet_panels, framed, stack
 from priorline.figures.results import Results, evenly
 from priorline.figures.theme import CLASSICAL, DATA, GUIDE, POSTERIOR, literal, literals
 from priorline.figures.ticks import linear_ticks, number_labels
@@ -90,6 +90,9 @@ class Shown:
         y = (self.rows.x[:, places] - self.centre) @ fit.coefficients[:, places].mean(axis=0) + residuals
         return pd.DataFrame({"x": self.points[:, 0], "y": np.nan if self.multiplier else y})
 
+    def ticks(self, axis: int, grid: Grid) -> Ticks:
+        return linear_ticks(self.grid[0, axis], self.grid[-1, axis], 3 + int(grid.inches))
+
     def title(self, characters: int) -> str:
         return literal(f"{self.curve.name}, {degrees_of_freedom(self.results.fit, self.curve):.1f} edf", characters)
 
@@ -107,9 +110,7 @@ def first_few(results: Results, count: int) -> tuple[list[Shown], str]:
 def smooths(results: Results) -> p9.ggplot:
     (shown, note), settings = first_few(results, 1), results.settings
     grid = Grid(len(shown), settings.width, 2.1)
-    panels = [
-        Panel(own.title(grid.characters), linear_ticks(*own.grid[[0, -1], 0], 3 + int(grid.inches))) for own in shown
-    ]
+    panels = [Panel(own.title(grid.characters), own.ticks(0, grid)) for own in shown]
     lines = stack(pd.concat(map(own.ends, own.examples)).assign(alone=len(own.examples) == 1) for own in shown)
     points = stack(own.partial_residuals() for own in shown).replace([-np.inf, np.inf], np.nan).dropna()
     # A rare event has an enormous residual, which would flatten its curve.
@@ -143,9 +144,7 @@ def surfaces(results: Results) -> p9.ggplot:
         near = KDTree(own.points / ranges).query(own.grid / ranges)[0] < TOO_FAR
         width, height = ranges / (STEPS[2] - 1)
         tiles.append(own.ends(0).assign(y=own.grid[:, 1], width=width, height=height)[near])
-    panels = [
-        Panel(own.title(grid.characters), *(linear_ticks(*ends, 5) for ends in own.grid[[0, -1]].T)) for own in shown
-    ]
+    panels = [Panel(own.title(grid.characters), own.ticks(0, grid), own.ticks(1, grid)) for own in shown]
     points, reach = (
         stack(pd.DataFrame(own.points, columns=["x", "y"]) for own in shown),
         stack(tiles)["median"].abs().max(),

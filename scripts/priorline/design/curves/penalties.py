@@ -71,7 +71,7 @@ def split_tensor(margins: list[Margin], centred: bool) -> Split:
     """Of t2(): a block for each product of the margins' bent and flat parts (Wood, Scheipl and Faraway 2013)."""
     parts = [(wiggles(m.penalty, m.flat.shape[1]), flat_part(m)) for m in margins]
     parts = [(bent / size(m.x @ bent), flat / size(m.x @ flat)) for m, (bent, flat) in zip(margins, parts, strict=True)]
-    *blocks, free = (reduce(np.kron, reversed(chosen)) for chosen in product(*reversed(parts)))
+    *blocks, free = (reduce(lambda a, b: np.kron(b, a).astype(float), chosen) for chosen in product(*reversed(parts)))
     x = row_products([margin.x for margin in margins])
     scale = widest_row(x @ np.hstack([*blocks, free]))
     return Split(free @ summing_to_zero(x.sum(axis=0) @ free) if centred else free, [b / scale for b in blocks])

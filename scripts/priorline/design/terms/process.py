@@ -139,8 +139,8 @@ class Process(Curve, frozen=True, kw_only=True):
 
 def process(call: Call, by: By, variables: Variables) -> Process:
     """For a factor, each level has its own centre and unit."""
-    points, values = points_of(call.inputs, variables), by.values(call, variables)
-    points, count = points[values != 0] if by.levels else points, points.shape[1]
+    every, count = points_of(call.inputs, variables), len(call.inputs)
+    points = every[by.values(call, variables) != 0] if by.levels else every
     distinct = np.unique(points, axis=0) if count > 1 else np.unique(points)[:, None]
     for node, column in zip(call.inputs, distinct.T, strict=True):
         if len(np.unique(column)) < 3:
@@ -162,6 +162,9 @@ def process(call: Call, by: By, variables: Variables) -> Process:
         basis = waves.boxed_waves(call.setting("k").whole("k", 1, MOST_K[count]), boxes)
         reach = (low - boxes) / 2, (high + boxes) / 2
     else:
+        # Contrasts ask for one level's curve in the other levels' rows, so it reaches to those that are near.
+        near = ((every - centre) / unit).clip(1.5 * low - high / 2, 1.5 * high - low / 2)
+        low, high = near.min(axis=0), near.max(axis=0)
         # The waves need no particular centre, and are fewest around the middle.
         centre, low, high = centre + unit * (low + high) / 2, (low - high) / 2, (high - low) / 2
         reach = low * (1 + 2 * SPARE), high * (1 + 2 * SPARE)

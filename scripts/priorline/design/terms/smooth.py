@@ -195,7 +195,10 @@ class Plan:
         if basis not in ("cr", "cc"):
             if any(self.knots(node) is not None for node in nodes):
                 raise Misuse('`knots` go with bs = "cr" or "cc".')
-            if nodes[1:] and not np.abs(np.nan_to_num(np.corrcoef(distinct.T)[0, 1], nan=1)) < 1 - 1e-12:
+            if (
+                nodes[1:]
+                and np.linalg.matrix_rank(np.cov(distinct.T / (np.ptp(distinct, axis=0)[:, None] + 1e-300)), 1e-12) < 2
+            ):
                 raise Misuse("the points lie on one line, so they give no surface. Use one of the variables.")
             return splines.thin_plate(points, distinct, k)
         if knots is None or (basis == "cc" and len(knots) == 2):

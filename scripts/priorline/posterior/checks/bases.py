@@ -53,7 +53,7 @@ def missed_detail(
     variables = variables_in(rows, curve, fit.model, table)
     if not (calls := list(curve.finer(variables))):
         return None
-    own = rows.x[:, curve.places].any(axis=1)
+    own = np.flatnonzero(rows.x[:, curve.places].any(axis=1))
     predictor = next(p for p in fit.model.recipe.predictors if p.prefix == curve.prefix)
     residual, x, found = Scores(fit, rows[own], curve.prefix).ranks(rng), rows.x[own, predictor.places], None
     for call in calls:

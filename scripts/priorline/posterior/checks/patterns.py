@@ -88,7 +88,7 @@ def anchored(source: Source, model: Model) -> list[str]:
 
 def is_curve(column: str) -> bool:
     """A power, an interaction, or one column of a basis."""
-    return any(mark in column for mark in ("poly(", "s(", "^", ":")) or (")" in column and column[-1].isdigit())
+    return any(mark in column for mark in ("poly(", "s(", ")[", "^", ":")) or (")" in column and column[-1].isdigit())
 
 
 def standardised(columns: Floats) -> Floats:
