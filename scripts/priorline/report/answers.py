@@ -8,7 +8,7 @@ ASKED = ("quantity", "statement")
 OF_STUDIES = ("pooled", "heterogeneity", "variance_share", "prediction_interval")
 OF_A_CURVE = ("swing", "peak", "trough")
 DIFFERENCES = ("marginal_effect", "contrast")
-MAIN_FIGURES = ("survival", "forest", "interactions", "group_lines")  # The first that an analysis has leads.
+MAIN_FIGURES = ("survival", "forest", "fitted_curves", "interactions", "group_lines")  # The first present leads.
 MEASURES = {
     "pooled": "pooled effect",
     "heterogeneity": "heterogeneity: the sd of the true effects",

@@ -61,7 +61,7 @@ def check_identification(fit: Fit, analysis: str) -> Check | None:
         f'{edit}. Or keep the `priors` of "{analysis}" if they state what you know, and say so when you report. '
         "The curve is sound within the range of the data, but not beyond it. Data over a wider range may settle this."
     )
-    return Check("identification", "warn", STATISTIC, widest, message, advice, brief)
+    return Check("identification", "warn", STATISTIC, widest, message, advice, brief, parameters=tuple(names))
 
 
 def prior_scores(parameter: Parameter, draws: Floats) -> Floats:
