@@ -18,6 +18,7 @@ import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
 from priorline.design.families import FAMILIES
+from priorline.design.family import Family
 from priorline.design.matrix import build_design
 from priorline.design.model import Model, build_model
 from priorline.design.support import Support
@@ -40,10 +41,22 @@ RESPONSES = {
     Support.BINARY: "yes",
     Support.SUCCESSES: "count | trials(n)",
     Support.ORDINAL: "grade",
+    Support.NOMINAL: "grade",
+    Support.NONNEGATIVE: "I(time * (w > 0))",
+    Support.UNIT_WITH_ZERO: "I(share * (w > 0))",
+    Support.CLOSED_UNIT: "pmin(1.2 * share * (w > 0), 1)",
 }
 MODEST = {"Intercept": "normal(0, 1)", "b": "normal(0, 1)"}
 # Under the default priors most simulated proportions round to 1.
 PRIORS = {"beta": {"Intercept": "normal(-0.5, 0.7)", "b": "normal(0, 0.4)", "phi": "gamma(3, 0.2)"}}
+PRIORS |= dict.fromkeys(["zero_inflated_beta", "zero_one_inflated_beta", "ordered_beta"], PRIORS["beta"])
+PRIORS["shifted_lognormal"] = MODEST | {"sigma": "gamma(4, 6)"}  # Else the shift is lost in rounding.
+# These links need a linear predictor above zero.
+RISING = dict.fromkeys(["identity", "sqrt"], {"b_Intercept": "gamma(20, 5)", "b": "uniform(0, 0.5)"})
+
+
+def priors_of(family: Family, link: str) -> dict[str, str]:
+    return RISING[link] if family.discrete and link in RISING else PRIORS.get(family.name, {})
 
 
 def invented_table() -> pd.DataFrame:
@@ -84,7 +97,7 @@ GROUP_TERMS = {
     "crossed": ("(1 | g) + (1 | h)", "bernoulli"),
 }
 CASES = {
-    f"{family.name}_{link}": Case(family.name, f"{RESPONSES[family.support]} ~ x", link, PRIORS.get(family.name, {}))
+    f"{family.name}_{link}": Case(family.name, f"{RESPONSES[family.support]} ~ x", link, priors_of(family, link))
     for family in FAMILIES.values()
     for link in family.links
 }
@@ -153,6 +166,22 @@ CASES |= {
     "process_matern": Case("poisson", 'count ~ gp(x, k = 15, cov = "matern32")', priors=PROCESS),
     "horseshoe": Case("gaussian", "real ~ x + error + h", priors={"b": "horseshoe(3)"}),
     "r2d2": Case("bernoulli", "yes ~ x + error + h", priors={"b": "R2D2(0.3, 6)", "Intercept": "normal(0, 1)"}),
+}
+CASES |= {
+    "hu_formula": Case(
+        "hurdle_poisson", "bf(count ~ x + (1 | g), hu ~ x)", priors=narrow("hu", -1) | {"sd": "normal(0, 1)"}
+    ),
+    "ndt_formula": Case("shifted_lognormal", "bf(time ~ x, ndt ~ x)", priors=narrow("ndt") | {"sigma": "gamma(4, 6)"}),
+    "quantile_fixed": Case("asym_laplace", "bf(real ~ x + (1 | g), quantile = 0.2)"),
+    "categorical_groups": Case("categorical", "grade ~ x + (1 | p | g)", priors=MODEST | {"sd": "normal(0, 1)"}),
+    "category_specific": Case("acat", "grade ~ part + cs(x)", priors=MODEST),
+    "gaussian_trunc": Case("gaussian", "clipped | trunc(-1.5, 2) ~ x", priors=MODEST | {"sigma": "gamma(4, 4)"}),
+    "poisson_trunc": Case("poisson", "I(count + 1) | trunc(lb = 1) ~ x", priors=MODEST),
+    "weibull_interval": Case(
+        "weibull", "time | cens(2 * part, time + error) ~ x", priors=MODEST | {"shape": "gamma(4, 2)"}
+    ),
+    "negbinomial_rate": Case("negbinomial", "count | rate(error) ~ x", priors=MODEST),
+    "gaussian_se_sigma": Case("gaussian", "real | se(error, sigma = TRUE) ~ x"),
 }
 BOUNDED = {"Intercept": "uniform(-1, 2)", "b": "exponential(2)", "sigma": "uniform(1, 4)"}
 CASES |= {

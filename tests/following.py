@@ -42,7 +42,8 @@ def edited(analysis, advice):
     if (found := re.search(r"`((?:formula|family|link): .*?)`(?: for the|\.)", advice)) and "where id is" not in advice:
         void = re.findall(r"`(.*?)`", "".join(re.findall(r"[Rr]emove (`.*?`) from its `priors`", advice)))
         priors = {key: prior for key, prior in analysis.priors.items() if key not in void}
-        return replace(analysis, **yaml.safe_load(found[1]), priors=priors)
+        also = re.findall(r"Also set `(family: .*?)`", advice)
+        return replace(analysis, **yaml.safe_load("\n".join([found[1], *also])), priors=priors)
     if found := re.search(r"`sampler: \{(.*?)\}`", advice):
         settings = {key: float(v) if "." in v else int(v) for key, v in re.findall(r"(\w+): ([\d.]+)", found[1])}
         return replace(analysis, sampler=analysis.sampler | settings)

@@ -67,12 +67,21 @@ def mean_scale(response: "Response", rows: Rows) -> tuple[float, float]:
         location = link.apply(mean)
         return location - np.average(rows.offset, weights=weights), link.apply(mean + spread) - location
     if link.name == "identity":
-        y = (np.log(rows.y) if family.logs_response else rows.y) - rows.offset
-        return np.average(y, weights=weights), response_spread(response, rows, y, intercept)
+        y = (logged(response, rows, rows.y) if family.logs_response else rows.y) - rows.offset
+        # A shift that is not known leaves the scale of what lies above it open.
+        shifted = any(argument.below_response for argument in family.arguments)
+        return np.average(y, weights=weights), max(response_spread(response, rows, y, intercept), float(shifted))
     if link.name == "log":
         size = np.average(np.abs(rows.y), weights=weights)
         return np.log(size) - np.average(rows.offset, weights=weights), 1.0
     return 0.0, 1.0
+
+
+def logged(response: "Response", rows: Rows, y: Floats) -> Floats:
+    """The log of what lies above the family's shift, if it has one, at a likely value of that."""
+    for shift in (argument.given(rows) for argument in response.family.arguments if argument.below_response):
+        y = np.maximum(y, shift.bounds[1]) - response.fixed.get(shift.name, shift.usual)
+    return np.log(y)
 
 
 def informative(response: "Response", rows: Rows) -> Rows:

@@ -49,8 +49,9 @@ class Argument:
             return self
         ends = rows.interval()[1][rows.weights > 0]
         least = float(ends.min() if np.isfinite(ends).any() else rows.y.min())
-        uniform, half = Prior("uniform", (0, least)), Prior("normal", (math.log(least / 2), 1))
-        return replace(self, bounds=(0, least), default=uniform, usual=least / 2, intercept=half)
+        usual = least - float(np.clip((np.mean(rows.y) - least) / 3, 1e-9 * least, least / 2))
+        uniform, near = Prior("uniform", (0, least)), Prior("normal", (math.log(usual), 1))
+        return replace(self, bounds=(0, least), default=uniform, usual=usual, intercept=near)
 
 
 @dataclass(frozen=True)

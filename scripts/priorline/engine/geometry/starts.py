@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from priorline.design.defaults import usual_value
+from priorline.design.defaults import logged, usual_value
 from priorline.design.parts import with_curves
 from priorline.design.recipe import Response
 from priorline.design.rows import Floats
@@ -87,7 +87,7 @@ def rough_mean(layout: Layout, response: Response) -> Floats:
         y = np.where(exact := np.isin(y, support.atoms), np.median(y[~exact]) if not exact.all() else 0.5, y)
     elif support is Support.REAL and link.name == "log":
         y = np.maximum(y, 0.1 * np.abs(y).mean())
-    return link.apply(np.log(y) if family.logs_response else y)
+    return link.apply(logged(response, rows, y) if family.logs_response else y)
 
 
 def residuals(layout: Layout, response: Response, coefficients: Floats) -> Floats:
