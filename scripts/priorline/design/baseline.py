@@ -6,19 +6,21 @@ knot. Past that knot, of which the data say nothing, the hazard stays as it is t
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
 from msgspec import Struct
 
 from priorline.algebra.vectors import Vector
-from priorline.design.language.syntax import Node
 from priorline.design.parameters import Named, Slot
 from priorline.design.rows import Floats, Rows
-from priorline.design.variables import Variables
 from priorline.errors import UserError, listing
 from priorline.plan.schema.prior import Prior
+
+if TYPE_CHECKING:
+    from priorline.design.language.syntax import Node
+    from priorline.design.variables import Variables
 
 ORDER = 4
 USUAL_DF, MOST_DF, MOST_SHARES = 5, 20, 100
@@ -73,7 +75,7 @@ def splines(knots: tuple[float, ...]) -> Any:
     return scipy.interpolate.BSpline(t, np.diag(ORDER / (t[ORDER:] - t[:-ORDER])), ORDER - 1)
 
 
-def learn_baseline(name: str, rows: Rows, terms: dict[str, Node], variables: Variables) -> Baseline:
+def learn_baseline(name: str, rows: Rows, terms: dict[str, "Node"], variables: "Variables") -> Baseline:
     """Inner knots lie at quantiles of the times, censored or not. The outer ones lie 2% of their range beyond."""
     df = USUAL_DF
     if (node := terms.get("bhaz df")) and not (node.text.isdigit() and ORDER <= (df := int(node.text)) <= MOST_DF):
@@ -93,7 +95,7 @@ def learn_baseline(name: str, rows: Rows, terms: dict[str, Node], variables: Var
     return Baseline(name, tuple(knots.tolist()), float(times.max()), strata)
 
 
-def with_strata(rows: Rows, baseline: Baseline | None, terms: dict[str, Node], variables: Variables) -> Rows:
+def with_strata(rows: Rows, baseline: Baseline | None, terms: dict[str, "Node"], variables: "Variables") -> Rows:
     if not (baseline and (node := terms.get("bhaz gr"))):
         return rows
     stratum = variables[node].with_levels(baseline.strata).data

@@ -109,7 +109,7 @@ def response_unit(response: "Response", rows: Rows, scale: float) -> float:
 
 def usual_value(argument: Argument, unit: float) -> float:
     """`unit` is the spread of the response."""
-    return argument.usual * (1.0 if argument.default or argument.intercept else unit)
+    return float(argument.usual * (1.0 if argument.default or argument.intercept else unit))
 
 
 def argument_scale(argument: Argument, unit: float) -> tuple[float, float]:

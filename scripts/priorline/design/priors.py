@@ -37,7 +37,7 @@ def resolve_priors(given: dict[str, Prior], recipe: Recipe, rows: Rows) -> list[
         settings |= predictor_settings(response, seen := rows.observed(response.key), given)
         settings = {prefix: replace(s, shrunk=is_shrunk(prefix, s.is_mean, given)) for prefix, s in settings.items()}
         own = [slot for p in response.predictors for term in p.terms for slot in term.slots(settings[p.prefix])]
-        own += auxiliary_slots(response, rows, response_unit(response, seen, settings[response.mean.prefix].scale))
+        own += auxiliary_slots(response, seen, response_unit(response, seen, settings[response.mean.prefix].scale))
         own += response.baseline.slots() if response.baseline else []
         slots += [replace(slot, response=response.key) for slot in own if slot.name not in response.shared or not slots]
     keys = {predictor.prefix: predictor.key for predictor in recipe.predictors}
