@@ -43,6 +43,7 @@ class Settings:
     max_treedepth: int = 10
     thin: int = 1
     metric: str = "diag_e"
+    covariance: np.ndarray | None = None  # Of the unconstrained parameters: a dense metric that is not adapted.
     has_parameters: bool = True  # Without any, Stan only runs the generated quantities.
 
 
@@ -64,8 +65,12 @@ def run_nuts(
     inits: list[dict[str, Any]] | float | None = None,
     keep: Callable[[str], bool] = lambda variable: True,
     digits: int = 12,
+    unconstrained: bool = False,
 ) -> Output:
-    """`inits` has one entry for each chain, or is the half-width of random starts; `keep` chooses variables by name."""
+    """`inits` has one entry for each chain, or is the half-width of random starts; `keep` chooses variables by name.
+
+    With `unconstrained`, the output holds the parameters as the sampler sees them.
+    """
     from cmdstanpy import CmdStanModel
 
     stan_log = logging.getLogger("cmdstanpy")
@@ -79,6 +84,9 @@ def run_nuts(
         if settings.has_parameters:
             method = {name: getattr(settings, name) for name in ("adapt_delta", "max_treedepth", "metric")}
             method["iter_warmup"] = settings.warmup
+        if settings.covariance is not None:  # With no window for the metric, the whole warm-up goes to the step size.
+            method |= {"metric": "dense_e", "inv_metric": settings.covariance, "adapt_step_size": settings.warmup}
+            method |= {"adapt_init_phase": 0, "adapt_metric_window": 0}
         iterations = settings.warmup + settings.draws * settings.thin
         try:
             with reporting(lambda _: sampling_state(folder, settings.chains * settings.draws * settings.thin), first=5):
@@ -93,6 +101,7 @@ def run_nuts(
                     sig_figs=digits,
                     refresh=iterations,
                     show_progress=False,
+                    save_diagnostics=unconstrained,
                     force_one_process_per_chain=True,
                     **method,
                 )
@@ -101,7 +110,12 @@ def run_nuts(
             if full := full_disk(Path()):
                 raise MachineFault(full) from None
             raise UserError(explain(folder, error)) from None
-        return thinned(read_output(fit.csv_files, list(fit.column_names), keep), settings.thin)
+        if not unconstrained:
+            return thinned(read_output(fit.csv_files, list(fit.column_names), keep), settings.thin)
+        files = [str(file) for file in fit.diagnostic_files or ()]
+        header = next(line for line in Path(files[0]).read_text().splitlines() if line.startswith("lp__")).split(",")
+        size = (len(header) - len(STATISTICS)) // 3  # Momenta and gradients follow.
+        return read_output(files, header[: len(STATISTICS) + size], keep)
 
 
 def write_json(path: Path, data: dict[str, Any]) -> Path:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from priorline.engine.compiling import compiled
-from priorline.engine.nuts import Output, Settings, run_nuts
+from priorline.engine.metric import TRIAL_WARMUP, Inits, dense_metric
+from priorline.engine.nuts import Output, run_nuts
 from priorline.engine.tuning import attributes, with_user
 from priorline.errors import UserError
 from priorline.plan.digests import code_digest, file_digest, stan_digest
@@ -20,10 +21,6 @@ from priorline.store.draws import Draws, Variable
 
 AXES = ("chain", "draw")  # NetCDF has no room for a variable of these names.
 INDEX = re.compile(r"(?<=[\[,])\d+")
-TRIAL_WARMUP, TRIAL_DRAWS = 250, 30
-LONG_PATH, MOST_DENSE = 40, 300  # Steps for a draw, and numbers in one, between which a dense metric is tried.
-
-Inits = list[dict[str, Any]] | float | None
 
 
 def program_identity(program: Path, data: Path, asked: Program, sampler: Sampler, seed: int) -> dict[str, Any]:
@@ -53,29 +50,15 @@ def sample_program(
 ) -> Draws:
     settings = with_user(sampler, has_parameters=has_parameters)
     if has_parameters and settings.warmup >= 2 * TRIAL_WARMUP:
-        settings = replace(settings, metric=better_metric(compiled(program), data, settings, seed, inits))
+        settings = replace(settings, covariance=dense_metric(compiled(program), data, settings, seed, inits))
     output = run_nuts(compiled(program), data, settings, seed, threads, inits, keep)
     if not output.names:
         raise UserError(f"{program.name} gives nothing to store. Check the sizes of its variables, `keep` and `omit`.")
     if not has_parameters:
         return Draws(stan_variables(output), {}, {"adaptation": "none", "warmup": 0, "thin": 1})
-    record = attributes(settings, sampler, "it is a program of its own") | {"metric": settings.metric}
+    record = attributes(settings, sampler, "it is a program of its own")
+    record["metric"] = settings.metric if settings.covariance is None else "dense_e"
     return Draws(stan_variables(output), output.statistics, record)
-
-
-def better_metric(executable: Path, data: dict[str, Any] | Path, settings: Settings, seed: int, inits: Inits) -> str:
-    """A dense metric undoes correlations, but is noisy and costs size² a step. A short warm-up shows if it pays."""
-
-    def trial(metric: str) -> Output:
-        short = replace(settings, chains=1, warmup=TRIAL_WARMUP, draws=TRIAL_DRAWS, metric=metric)
-        first = inits[:1] if isinstance(inits, list) else inits
-        return run_nuts(executable, data, short, seed, 1, first, lambda variable: variable not in PER_ROW)
-
-    steps = (diagonal := trial("diag_e")).statistics["n_steps"].mean()
-    if steps < LONG_PATH or len(diagonal.names) > MOST_DENSE:
-        return "diag_e"
-    dense = trial("dense_e").statistics
-    return "dense_e" if dense["n_steps"].mean() < steps / 2 and not dense["diverging"].any() else "diag_e"
 
 
 def stan_variables(output: Output) -> dict[str, Variable]:
