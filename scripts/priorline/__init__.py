@@ -2,9 +2,13 @@
 
 
 def __getattr__(name: str) -> object:
-    """`load` is imported on first use, since every job imports this package."""
+    """`load` and `fit` are imported on first use, since every job imports this package."""
     if name == "load":
-        from priorline.notebook import load
+        from priorline.notebook.analysis import load
 
         return load
+    if name == "fit":
+        from priorline.notebook.fitting import fit
+
+        return fit
     raise AttributeError(f"module 'priorline' has no attribute '{name}'")

@@ -104,8 +104,11 @@ def read_expression(text: str, draws: Draws, averages: Averages | None) -> Expre
 
 
 def answer(text: str, draws: Draws, averages: Averages | None = None) -> Effect:
+    return reply(text, read_expression(text, draws, averages), averages)
+
+
+def reply(text: str, asked: Expression, averages: Averages | None) -> Effect:
     """The probability of a condition, with the difference between its sides; or else the draws of a quantity."""
-    asked = read_expression(text, draws, averages)
     tree, unit, more = asked.tree, asked.unit(asked.tree), {"expression": text}
     if averages and (tested := asked.equality(averages.fit.model)):
         return bayes_factor(text, averages, *tested)

@@ -1,0 +1,1 @@
+"""`priorline.load` and `priorline.fit`: an analysis as Python objects."""
