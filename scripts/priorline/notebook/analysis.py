@@ -25,6 +25,8 @@ from priorline.store.integrity import whole
 if TYPE_CHECKING:
     import xarray as xr
 
+    from priorline.design.tables.dataset import Table
+
 
 def load(name: str, version: str | None = None, project: str | Path | None = None) -> "LoadedAnalysis":
     """The fit of `name` that is in use, or the stored one whose ID starts with `version`.
@@ -72,7 +74,7 @@ class LoadedAnalysis(StoredFit):
 
     def __repr__(self) -> str:
         state = " (outdated)" * bool(self.outdated)
-        return f"<analysis {self.version.analysis}, version {self.version.id}{state}: data, tables, checks, figures, ask(), predict()>"
+        return f"<analysis {self.version.analysis}, version {self.version.id}{state}: data, tables, checks, figures>"
 
     @property
     def outdated(self) -> str | None:
@@ -91,28 +93,17 @@ class LoadedAnalysis(StoredFit):
         """The draws, the sampler's statistics and ArviZ's groups for each observation, which are made when read."""
         import arviz
 
-        from priorline.notebook.groups import pointwise_groups
-        from priorline.plan.schema.program import PER_ROW
+        from priorline.notebook.groups import add_groups
 
         data = arviz.from_netcdf(str(self.version.folder / "posterior.nc"))
         try:
-            groups = pointwise_groups(self._fit, (data.posterior.sizes["chain"], data.posterior.sizes["draw"]))
+            add_groups(data, self._fit)
         except UserError as error:
             warnings.warn(f"there are only the draws, since {error}", stacklevel=3)
-            return data
-        posterior = data.posterior.to_dataset() if hasattr(data, "children") else data.posterior  # ArviZ 1, or 0.23.
-        axes = {axis for name in PER_ROW if name in posterior for axis in posterior[name].dims}
-        posterior = posterior.drop_vars(PER_ROW, errors="ignore")
-        posterior = posterior.drop_dims(
-            axes - {axis for own in posterior.values() for axis in own.dims} - {"chain", "draw"}
-        )
-        for title, group in ({"posterior": posterior} | groups).items():
-            data[title] = group
         return data
 
     def ask(self, expression: str, **datasets: pd.DataFrame) -> "xr.DataArray":
-        """The draws of a question, as under `effects`. Its `.over` names one of these frames, or the config's dataset."""
-        from priorline.design.tables.dataset import load_dataset
+        """The draws of a question, as under `effects`. Its `.over` names one of these frames, or a dataset."""
         from priorline.notebook.drawing import as_table, asked_draws
         from priorline.posterior.effects.averages import Averages
         from priorline.posterior.fit import Fit
@@ -120,15 +111,23 @@ class LoadedAnalysis(StoredFit):
         if not isinstance(fit := self._fit, Fit):
             return asked_draws(expression, fit.draws, None)
         tables = {name: as_table(frame) for name, frame in datasets.items()}
-        wanted = {name: name for name in Effects(statements=[expression]).datasets() if name not in tables}
-        if wanted or not self.outdated:  # Only then are the fitted rows known to be those of the config's table.
-            with chdir(self.project), suppress(*[UserError, KeyError] * (not wanted)):
-                plan = Plan(load_config(CONFIG))
-                wanted |= {} if self.outdated else {"": plan.analysis(self.version.analysis).data or ""}
-                for key, name in wanted.items():
-                    if name in plan.config.datasets:
-                        tables[key] = load_dataset(Path(plan.table(name)), plan.config.datasets[name])
+        tables |= self._datasets([name for name in Effects(statements=[expression]).datasets() if name not in tables])
         return asked_draws(expression, fit.draws, Averages(fit, pd.read_parquet(self._work / "table.parquet"), tables))
+
+    def _datasets(self, names: list[str]) -> dict[str, "Table"]:
+        """Those of the config that exist, and under "" the fitted one, if it is still what was fitted."""
+        from priorline.design.tables.dataset import load_dataset
+
+        if not (self.project / CONFIG).exists() or ((outdated := self.outdated) and not names):
+            return {}
+        plan, wanted = Plan(load_config(self.project / CONFIG)), {name: name for name in names}
+        if not outdated and (own := plan.config.analyses.get(self.version.analysis)):
+            wanted[""] = own.data or ""
+        known = {key: name for key, name in wanted.items() if name in plan.config.datasets}
+        return {
+            key: load_dataset(self.project / plan.table(name), plan.config.datasets[name])
+            for key, name in known.items()
+        }
 
     def predict(self, frame: pd.DataFrame, response: str | None = None, groups: str = "fitted") -> "xr.Dataset":
         """Draws of the `expected` response, and of one `predicted` observation, for each row."""

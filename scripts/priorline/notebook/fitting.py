@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from priorline.cli.trials import RUN
+from priorline.design.tables.levels import value_labels
 from priorline.errors import UserError
 from priorline.notebook.analysis import LoadedAnalysis, load
 from priorline.plan.digests import digest
@@ -61,6 +62,9 @@ def as_parquet(frame: pd.DataFrame) -> bytes:
         raise UserError(f"a pandas DataFrame is needed, not {type(frame).__name__}. For a file, use `priorline fit`.")
     named = [name for name in frame.index.names if name is not None and name not in frame]
     try:
-        return (frame.reset_index(named) if named else frame).rename(columns=str).to_parquet(index=False)
+        table = (frame.reset_index(named) if named else frame).rename(columns=str)
+        for name, column in table.select_dtypes("category").items():  # Parquet keeps the order of text alone.
+            table[name] = column.cat.rename_categories(value_labels(column.cat.categories))
+        return table.to_parquet(index=False)
     except (ValueError, pa.ArrowException) as error:
         raise UserError(f"the frame cannot be saved as a table: {error}") from None

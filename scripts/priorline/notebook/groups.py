@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from xarray.core import indexing
 
 from priorline.design.rows import Floats, Ints
+from priorline.plan.schema.program import PER_ROW
 from priorline.posterior.fit import BLOCK_CELLS, Fit
 from priorline.posterior.pointwise import Pointwise, ProgramFit
 
@@ -77,6 +79,19 @@ def pointwise_groups(fit: Fit | ProgramFit, sizes: tuple[int, int]) -> dict[str,
             groups["posterior_predictive"][name] = lazy(replicates_of(view), sizes, rows.number, axis)
             groups["observed_data"][name] = observations(rows.y, rows.number, axis, view.model.family.discrete)
     return {title: xr.Dataset(variables) for title, variables in groups.items() if variables}
+
+
+def add_groups(data: Any, fit: Fit | ProgramFit) -> None:
+    """To ArviZ 1's DataTree, or to ArviZ 0.23's InferenceData. A program's own variables move to their groups."""
+    tree = isinstance(data, xr.DataTree)
+    posterior = data.posterior.to_dataset() if tree else data.posterior
+    kept = posterior.drop_vars(PER_ROW, errors="ignore")
+    kept = kept.drop_dims(set(kept.dims) - {"chain", "draw", *(axis for own in kept.values() for axis in own.dims)})
+    groups = pointwise_groups(fit, (posterior.sizes["chain"], posterior.sizes["draw"]))
+    if not tree:
+        del data.posterior
+    for title, group in ({"posterior": kept} | groups).items():
+        data[title] = group
 
 
 def row_axis(name: str) -> str:

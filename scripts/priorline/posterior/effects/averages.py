@@ -15,6 +15,7 @@ from priorline.posterior.effects.calls import OPTIONS, Call, read_call
 from priorline.posterior.effects.changes import Changed
 from priorline.posterior.effects.covariates import slope_columns
 from priorline.posterior.effects.populations import Population
+from priorline.posterior.effects.scales import Survival
 from priorline.posterior.expectation import SHAPING, Outcome, predictor_rows
 from priorline.posterior.fit import Fit
 from priorline.posterior.joint.imputed import completed
@@ -55,6 +56,9 @@ class Averages:
         view, frame = completed(self.fit, self.frame, response)
         recipe, (outcome, category) = view.model.recipe, call.outcome(view, own_units)
         terms = (*SHAPING, "se", "se_sigma") if own_units or call.time is not None else SHAPING
+        terms = tuple(
+            kind for kind in terms if kind != "trunc" or not (isinstance(outcome, Survival) and outcome.followed)
+        )
         shaping = (name for kind in terms for name in recipe.response.term_columns.get(kind, []))
         needed = list(dict.fromkeys([*recipe.covariates, *recipe.offset_columns, *shaping]))
         population, words = self.population(call, view, frame)
@@ -106,7 +110,8 @@ class Averages:
             words += ", counted by their " + " and ".join(
                 t for t in recipe.response.terms if t in ("weights", "trials")
             )
-        return population, f"the {len(population.frame):,} {words}"
+        count = len(population.frame)
+        return population, f"the {count:,} {words}" if count > 1 else f"the one {words.replace('rows', 'row', 1)}"
 
 
 def check_settings(call: Call, recipe: Recipe, needed: list[str], grouped: dict[str, list[str]]) -> None:

@@ -16,6 +16,7 @@ from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
 from priorline.errors import UserError
 from priorline.posterior.expectation import LARGEST, Etas, Outcome
+from priorline.posterior.survival.times import is_survival
 
 Curve = Callable[[Floats], Floats]
 NODES = 24  # Of Gauss and Hermite's rule, which then gives the mean of exp(z) to six digits up to an sd of 4.
@@ -140,6 +141,7 @@ class Survival(Outcome):
     time: float
     words: str
     falling: bool = False
+    followed: bool = False  # It is an event time, whose truncation tells only when each row came under observation.
 
     @property
     def unit(self) -> str:
@@ -149,8 +151,15 @@ class Survival(Outcome):
     def bounded(self) -> bool:
         return True
 
+    def __post_init__(self) -> None:
+        if (baseline := self.fit.model.response.baseline) and self.time > baseline.horizon:
+            raise UserError(f"the baseline hazard is unknown after the last time in the data, {baseline.horizon:g}.")
+
     def given(self, etas: Etas, values: Named, rows: Rows) -> Floats:
-        below = self.fit.model.likelihood(etas, values, rows).cdf(np.full(len(rows), self.time))
+        at = self.fit.model.likelihood(etas, values, rows)
+        if self.followed:
+            return at.survival(self.time)[..., None]
+        below = at.cdf(np.full(len(rows), self.time))
         return (below if self.falling else 1 - below)[..., None]
 
 
@@ -163,10 +172,17 @@ def survival(outcome: Outcome, time: float, own_units: bool) -> Survival:
     ):
         raise UserError(f"survival() does not go with family {model.family.name}. Use average().")
     if not own_units:
-        return Survival(outcome.fit, time=time, words=f"{name} exceeds {time:g}")
+        return Survival(outcome.fit, time=time, words=f"{name} exceeds {time:g}", followed=is_survival(model))
     change = Transformation(model)
     change.steps()  # Which shows that it keeps or reverses the order.
     moved, beyond = change.of(change.node, np.array([time, time + 1e-6 * (abs(time) or 1)]))
+    falling = bool(beyond < moved)
     if np.isnan(moved):
         raise UserError(f"{name} has no value where {change.column} is {time:g}.")
-    return Survival(outcome.fit, time=moved, words=f"{change.column} exceeds {time:g}", falling=beyond < moved)
+    return Survival(
+        outcome.fit,
+        time=moved,
+        words=f"{change.column} exceeds {time:g}",
+        falling=falling,
+        followed=is_survival(model) and not falling,
+    )

@@ -156,6 +156,13 @@ def test_survival_is_the_upper_tail(formula, family, sign):
     np.testing.assert_allclose(ask(fit, "survival(2, .response = y)").draws, truth.mean(1))
 
 
+def test_survival_counts_from_time_zero_whenever_rows_entered():
+    frame = FRAME.assign(entry=FRAME.y / 2)
+    fit = invented_fit("Surv(entry, y, event) ~ x", "exponential", frame=frame, draws=50)
+    found = answer("survival(2, x = 0)", fit.draws, Averages(fit, frame))
+    np.testing.assert_allclose(found.draws, np.exp(-2 / np.exp(fit["b_Intercept"])))
+
+
 def test_a_category_or_parameter_can_be_chosen():
     fit = fitted("grade ~ x", "cumulative")
     np.testing.assert_allclose(ask(fit, "average(x = 0, .category = 1)").draws, special.expit(fit["b_Intercept[1]"]))
