@@ -51,12 +51,12 @@ MODEST = {"Intercept": "normal(0, 1)", "b": "normal(0, 1)"}
 PRIORS = {"beta": {"Intercept": "normal(-0.5, 0.7)", "b": "normal(0, 0.4)", "phi": "gamma(3, 0.2)"}}
 PRIORS |= dict.fromkeys(["zero_inflated_beta", "zero_one_inflated_beta", "ordered_beta"], PRIORS["beta"])
 PRIORS["shifted_lognormal"] = MODEST | {"sigma": "gamma(4, 6)"}  # Else the shift is lost in rounding.
-# These links need a linear predictor above zero.
-RISING = dict.fromkeys(["identity", "sqrt"], {"b_Intercept": "gamma(20, 5)", "b": "uniform(0, 0.5)"})
+# For links that need a linear predictor above zero.
+RISING = {"b_Intercept": "gamma(20, 5)", "b": "uniform(0, 0.5)"}
 
 
 def priors_of(family: Family, link: str) -> dict[str, str]:
-    return RISING[link] if family.discrete and link in RISING else PRIORS.get(family.name, {})
+    return RISING if family.discrete and link in ("identity", "sqrt") else PRIORS.get(family.name, {})
 
 
 def invented_table() -> pd.DataFrame:
