@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 
-.PHONY: run test lint smoke pins
+.PHONY: run wheel test lint smoke pins
 
 run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES)
@@ -13,6 +13,9 @@ smoke: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/snakemake --cores $(CORES) compile
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+wheel: .venv/installed-dev
+	$(BIN)/python scripts/build_wheel.py dist
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from priorline.engine.progress import reporting
 from priorline.engine.provision import provision, repair
 from priorline.errors import UserError
 from priorline.plan.digests import digest, file_digest, include_folders, stan_digest
-from priorline.plan.paths import PROGRAM, cache_folder
+from priorline.plan.paths import PREBUILT, PROGRAM, cache_folder
 from priorline.plan.toolchain import Toolchain, chosen_toolchain
 from priorline.runtime.step import MachineFault, terminal
 from priorline.store.files import TEMPORARY, atomic, write_bytes
@@ -42,6 +43,11 @@ def compiled(program: Path) -> Path:
     """The program's executable, built now if it is missing or damaged. So is the toolchain."""
     toolchain = chosen_toolchain()
     executable = toolchain.prefix / "programs" / program_key(program)
+    # The key covers the sources and the processor's instructions, so a wheel's program is found only where it suits.
+    if intact(shipped := PREBUILT / "programs" / executable.name):
+        with suppress(ToolFailure):
+            check_starts(shipped)
+            return shipped
     started = time.time()
     try:
         try:

@@ -10,6 +10,7 @@ WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.
 STEPS = WORKFLOW / "scripts" / "steps"
 STAN = WORKFLOW / "stan"
 PROGRAM = STAN / "model.stan"  # Behind every formula.
+PREBUILT = WORKFLOW / "prebuilt"  # In a platform's wheel: that program compiled, and its libraries.
 FAMILIES = PACKAGE / "design" / "families"
 
 CONFIG = Path("config/config.yaml")
