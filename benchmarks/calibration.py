@@ -188,6 +188,13 @@ CASES |= {
     "gaussian_se": Case("gaussian", "real | se(error) ~ x + (1 | g)"),
     "gaussian_cens": Case("gaussian", "clipped | cens(side) ~ x", priors=MODEST),
     "weibull_cens": Case("weibull", "time | cens(stopped) ~ x", priors=MODEST | {"shape": "gamma(4, 2)"}),
+    "exponential_cens": Case("exponential", "time | cens(stopped) ~ x", priors=MODEST),
+    "cox_cens": Case("cox", "time | cens(stopped) ~ x", priors=MODEST),
+    "cox_strata": Case(
+        "cox",
+        "Surv(x^2 / 1000, time, !stopped) | bhaz(gr = part) ~ part + (1 | g)",
+        priors=MODEST | {"sd": "normal(0, 1)"},
+    ),
     "poisson_cens": Case("poisson", "capped | cens(over) ~ x", priors=MODEST),
     "poisson_weights": Case("poisson", "count | weights(w) ~ part + offset(log(n))"),
     "bounded_priors": Case("gaussian", "real ~ x", priors=BOUNDED),

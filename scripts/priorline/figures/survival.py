@@ -34,9 +34,9 @@ def survival(results: Results) -> p9.ggplot:
             if observed := observed_curve(rows):
                 estimator = observed[0]
                 steps.append(stairs(rows, *observed[1:]).assign(**marks))
-            keys.append({"label": f"{label} ({len(rows):,})".lstrip(), "place": place, "count": len(own)} | marks)
+            keys.append({"label": f"{label or 'All'} ({len(rows):,})", "place": place, "count": len(own)} | marks)
     curves = pd.concat(bands, ignore_index=True)
-    ticks = linear_ticks(0, last, int(1.5 * grid.inches))
+    ticks = linear_ticks(0, last, int(2 * grid.inches) + 1)
     panels = [Panel(literal(term or "All rows", grid.characters, 2), ticks) for term in terms]
     plot = (
         p9.ggplot(curves, p9.aes("time", "share", color="colour", group="colour"))
