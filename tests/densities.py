@@ -97,6 +97,8 @@ CASES = [
     ("categorical", None, "bf(y ~ x + (1 | p | g), mu3 ~ s + offset(o))", {}),
     ("asym_laplace", None, "bf(y ~ x + (1 | g), quantile = 0.2)", {}),
     ("student", None, "bf(y ~ x, nu = 4)", {}),
+    ("cox", None, "y | weights(50 * w) + bhaz(gr = g > 1, df = 4) ~ I(g > 1) + s", {"b_s": "gamma(2, 1)"}),  # Levelled.
+    ("cox", None, "y | weights(50 * w) + bhaz(gr = g > 1, df = 4) ~ mo(x)", {}),
     ("cox", None, "y | cens(c, upper) ~ x + (1 | g)", {"sbhaz": "dirichlet(1, 2, 3, 2, 1)"}),
     ("poisson", None, "y ~ x + (x + s | g) + (x || h)", {"cor": "lkj(2)"}),  # Correlated and crossed.
     ("gaussian", None, "y ~ x + (x + s | g) + (x || h)", {}),

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 from scipy import sparse
 
-from priorline.algebra.vectors import Vector, concatenate, product
+from priorline.algebra.vectors import Vector, concatenate, product, total
 from priorline.design.densities import Triangle, as_matrix, correlation_factor, partial_correlation_shape
 from priorline.design.dependence.structure import Markov
 from priorline.design.joint.density import JointLikelihood
@@ -22,6 +22,7 @@ from priorline.design.parts import LinearPart, combine, linear_parts, with_curve
 from priorline.design.rows import Floats, Grouping, Membership
 from priorline.engine.centring import Centring, find_centring
 from priorline.engine.imputation import Imputation
+from priorline.engine.levelling import Levelling, find_levelling
 from priorline.engine.relations import Covariance, Rotated
 from priorline.engine.scalars import Scalars
 from priorline.engine.simplexes import Simplexes
@@ -146,6 +147,13 @@ class Layout:
         return Simplexes.of(self.model.parameters("simplex"))
 
     @cached_property
+    def levelling(self) -> Levelling | None:
+        return find_levelling(self.model, self.slopes, self.simplexes.names)
+
+    def shares(self, hypers: Vector) -> Vector:
+        return self.simplexes.shares(Named(hypers, self.places))
+
+    @cached_property
     def hyperparameters(self) -> list[Parameter]:
         partials = [partial for own in self.partials.values() for partial in own.values()]
         left = {sd.name: share for c in self.centrings.values() for sd, share in zip(c.sds, c.left, strict=True)}
@@ -266,7 +274,7 @@ class Layout:
         """All that roots and likelihoods read besides the linear predictors."""
         derived = [own.cuts(Named(hypers, self.places)) for own in self.thresholds.values()]
         if self.simplexes.names:
-            derived.append(self.simplexes.shares(Named(hypers, self.places)))
+            derived.append(self.levelling.scaled(self.shares(hypers)) if self.levelling else self.shares(hypers))
         if residuals := self.model.recipe.residuals:
             root = self.correlation_root(residuals, Named(hypers, self.places))
             pairs = correlated_pairs(residuals).values()
@@ -278,6 +286,11 @@ class Layout:
     def further_prior(self, hypers: Vector, coefficients: Vector, smooth: bool = True) -> Vector:
         """The log prior of what is not sampled itself: thresholds besides the anchor, and sds before centring."""
         value, values = np.zeros(1), self.named(hypers)
+        if self.levelling:  # The prior of the true coefficients takes the place of the sheared ones'.
+            moved = np.flatnonzero(self.levelling.shifts.any(axis=1))
+            prior = Scalars.of([self.slopes[place] for place in moved]).log_prior
+            true = self.levelling.restored(coefficients, self.shares(hypers))
+            value = total(prior(true[..., moved], smooth) - prior(coefficients[..., moved], smooth))
         for grouping in (grouping for grouping in self.model.recipe.groupings if grouping.name in self.centrings):
             value = value + self.centrings[grouping.name].log_prior(self.group_root(grouping, values), values)
         for own in self.thresholds.values():
@@ -316,10 +329,12 @@ class Layout:
     def unpack(self, drawn: Unknowns) -> Values:
         """Draws of the unknowns, chains × draws × each, as the model names them."""
         named, shape = self.named(drawn.hypers, drawn.local), drawn.coefficients.shape[:-1]
-        names, parts = [*self.hypers.names, *self.coefficients.names], [drawn.hypers, drawn.coefficients]
+        shares, coefficients = self.shares(drawn.hypers), drawn.coefficients
+        coefficients = self.levelling.restored(coefficients, shares) if self.levelling else coefficients
+        names, parts = [*self.hypers.names, *self.coefficients.names], [drawn.hypers, coefficients]
         names, parts = (
             names + self.simplexes.names + self.local.names,
-            [*parts, named[self.simplexes.names], drawn.local],
+            [*parts, shares, drawn.local],
         )
         for own in self.thresholds.values():
             names += [parameter.name for parameter in own.parameters]

@@ -1,6 +1,7 @@
-"""Simplexes by stick-breaking: share k takes the fraction vₖ of what the earlier shares have left.
+"""Simplexes by stick-breaking: share k takes the fraction vₖ of what the later shares have left.
 
-Under dirichlet(α) the fractions are independent, and vₖ is beta(αₖ, αₖ₊₁ + … + α_D).
+Under dirichlet(α) the fractions are independent, and vₖ is beta(αₖ, α₁ + … + αₖ₋₁). The last shares break off first,
+since those of a baseline hazard are the least known, and would blur the ratios of the others.
 """
 
 from dataclasses import dataclass
@@ -28,10 +29,10 @@ class Simplexes:
         fractions: list[Parameter] = []
         takes, leaves = np.zeros((2, len(shares), len(shares)))
         for _, members in groupby(range(len(shares)), lambda i: shares[i].simplex):
-            *places, last = members
-            for k, i in enumerate(places):
-                own, rest = shares[i].prior.arguments[k], sum(shares[i].prior.arguments[k + 1 :])
-                takes[i, len(fractions)] = leaves[i + 1 : last + 1, len(fractions)] = 1
+            first, *places = members
+            for k, i in enumerate(places, 1):
+                own, rest = shares[i].prior.arguments[k], sum(shares[i].prior.arguments[:k])
+                takes[i, len(fractions)] = leaves[first:i, len(fractions)] = 1
                 prior, start = Prior("beta", (own, rest)), own / (own + rest)
                 fractions.append(Parameter(f"fraction {shares[i].name}", "simplex", prior, None, 0, 1, starts=(start,)))
         return cls([share.name for share in shares], fractions, takes[:, : len(fractions)], leaves[:, : len(fractions)])
