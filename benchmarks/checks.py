@@ -102,6 +102,7 @@ CASES = {
     "lognormal": Case("lognormal", lambda rng, d: np.exp(normal(rng, d))),
     "gamma": Case("gamma", lambda rng, d: rng.gamma(3, np.exp(d.eta) / 3)),
     "weibull, censored": Case("weibull", censored(weibull), CENSORED),
+    "Cox, censored": Case("cox", censored(weibull), CENSORED),
     "beta": Case("beta", lambda rng, d: rng.beta(10 * expit(d.eta - 1), 10 * expit(1 - d.eta))),
     "poisson": Case("poisson", poisson),
     "negbinomial": Case("negbinomial", negbinomial),
@@ -130,6 +131,15 @@ CASES = {
         "gaussian", lambda rng, d: d.eta + rng.exponential(1, len(d)), caught_by="loo_pit"
     ),
     "censored Weibull times as lognormal": Case("lognormal", censored(weibull), CENSORED, 400, "loo_pit"),
+    "Cox, with Weibull shapes 1 and 2 by z": Case(
+        "cox",
+        censored(lambda rng, d: np.exp(d.eta) * rng.weibull(1 + d.z)),
+        CENSORED,
+        caught_by="proportional_hazards",
+    ),
+    "Cox, with a steep early hazard (shape 0.5)": Case(
+        "cox", censored(lambda rng, d: np.exp(d.eta) * rng.weibull(0.5, len(d))), CENSORED, 400, "hazard_shape"
+    ),
     "0.4 x² left out, gaussian": Case("gaussian", plus(normal, square), caught_by="curvature"),
     "0.4 x² left out, 20 groups": Case(
         "gaussian", plus(plus(normal, square), effects("g")), GROUPED, caught_by="curvature"
