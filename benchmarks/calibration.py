@@ -71,6 +71,7 @@ def invented_table() -> pd.DataFrame:
     columns |= {"clipped": real.clip(-1, 1), "side": np.trunc(real).clip(-1, 1), "stopped": rng.random(ROWS) < 0.3}
     columns |= {"gappy": np.where(row % 3, rng.normal(size=ROWS), np.nan), "rating": 1 + row % 3}
     columns |= {"dose": np.where(row % 4, rng.lognormal(size=ROWS), np.nan)}
+    columns |= {"day": row, "visit": row + row // 7}
     return pd.DataFrame(columns | {"capped": count.clip(max=4), "over": count > 4})
 
 
@@ -84,7 +85,8 @@ class Case:
 
     def model(self) -> Model:
         family, priors = FAMILIES[self.family], {key: parse_prior(text) for key, text in self.priors.items()}
-        design = build_design(self.formula, from_frame(invented_table().head(self.rows)), family, self.link, priors)
+        table, matrices = from_frame(invented_table().head(self.rows)), {"A": TREE} if "cov = A" in self.formula else {}
+        design = build_design(self.formula, table, family, self.link, priors, matrices)
         return unweighted(build_model(design.recipe, design.rows, priors))
 
 
@@ -105,6 +107,22 @@ for kind, (term, other) in GROUP_TERMS.items():
     CASES[f"gaussian_{kind}"] = Case("gaussian", f"real ~ x + {term}")
     formula = f"{RESPONSES[FAMILIES[other].support]} ~ x + {term}"
     CASES[f"{other}_{kind}"] = Case(other, formula, priors=MODEST | {"sd": "normal(0, 1)"})
+
+
+TREE = Path(__file__).with_name("invented.nwk")  # Of the levels of g.
+DEPENDENT = {
+    "monotonic": "mo(grade)",
+    "tree": "(1 | gr(g, cov = A))",
+    "tree_slopes": "(x | gr(g, cov = A))",
+    "strata": "(1 | gr(h:part, by = part))",
+    "members": "(1 | mm(g, h, weights = cbind(error, share)))",
+    "series": "ar(visit)",
+    "panel": "ar(day, gr = g, p = 2)",
+}
+for kind, term in DEPENDENT.items():
+    CASES[f"gaussian_{kind}"] = Case("gaussian", f"real ~ x + {term}")
+    spread = {} if kind == "monotonic" else {"sderr" if term.startswith("ar") else "sd": "normal(0, 0.5)"}
+    CASES[f"poisson_{kind}"] = Case("poisson", f"count ~ x + {term}", priors=MODEST | spread)
 
 
 def narrow(parameter: str, level: float = 0) -> dict[str, str]:

@@ -9,7 +9,8 @@ from support import make_model
 # Not ultrametric, with a fork of three, a branch of no length, and a tip that no row has.
 TREE = "(((a:1,b:2):1,(c:0.5,d:0.5,e:1):0):1,(f:2,'g h':1.5):0.5,spare:3);"
 SPECIES = ["a", "b", "c", "d", "e", "f", "g h"]
-SHARED = linalg.block_diag([[3, 2, 1, 1, 1], [2, 4, 1, 1, 1], [1, 1, 1.5, 1, 1], [1, 1, 1, 1.5, 1], [1, 1, 1, 1, 2]], [[2.5, 0.5], [0.5, 2]])  # fmt: skip
+CLADE = [[3, 2, 1, 1, 1], [2, 4, 1, 1, 1], [1, 1, 1.5, 1, 1], [1, 1, 1, 1.5, 1], [1, 1, 1, 1, 2]]
+SHARED = linalg.block_diag(CLADE, [[2.5, 0.5], [0.5, 2]])
 RELATED = SHARED / np.sqrt(np.outer(np.diag(SHARED), np.diag(SHARED)))
 ROWS = 36
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from priorline.algebra.vectors import Vector
 from priorline.design.defaults import Setting
 from priorline.design.parameters import Named, Slot
-from priorline.design.rows import Floats, Grouping, Membership, Rows
+from priorline.design.rows import Floats, Grouping, Ints, Membership, Rows
 
 if TYPE_CHECKING:
     from priorline.design.family import Family
@@ -109,6 +109,14 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
 
     def membership(self, rows: Rows) -> Membership:
         raise NotImplementedError
+
+    def steps(self, values: Named) -> tuple[list[str], Floats] | None:
+        """If it runs along ordered categories: those, and draws × what it adds in each."""
+        return None
+
+    def times(self, rows: Rows) -> tuple[Ints, Ints] | None:
+        """If it runs along time: each row's series and step."""
+        return None
 
     def reported(self, values: Named) -> dict[str, Floats]:
         """What summary.csv lists of it besides its parameters, from their draws."""

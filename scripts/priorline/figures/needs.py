@@ -42,6 +42,16 @@ COUNTS = of_formula("a formula for counts", lambda results: results.model.family
 GROUPS = of_formula(
     "a formula with a group-level term", lambda results: any(not g.latent for g in results.model.recipe.groupings)
 )
+STEPS = of_formula(
+    "a formula with mo()", lambda results: any(term.steps(results.fit.values) for term in results.model.recipe.terms)
+)
+SERIES = of_formula(
+    "a formula with ar(), for a response that is a number",
+    lambda results: (
+        not results.model.family.probabilities
+        and any(term.times(results.model.rows) for term in results.model.recipe.terms)
+    ),
+)
 IMPUTED = of_formula(
     "a response with mi() that has missing or noisy values",
     lambda results: imputed_variable(results.model.response.name) in results.draws.variables,

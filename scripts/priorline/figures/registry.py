@@ -23,6 +23,7 @@ from priorline.figures import (
     misfit,
     needs,
     nonlinear,
+    ordered,
     predictive,
     smooths,
     strata,
@@ -225,6 +226,12 @@ FIGURES = {
         "The prior pulls weak slopes towards zero, and leaves those that the data insist on.",
         needs.of_formula("a horseshoe() or R2D2() prior", lambda results: bool(results.model.specification.shrinkages)),
     ),
+    "monotonic": Figure(
+        ordered.monotonic,
+        "Monotonic effects",
+        "How much of each effect comes with each step from one ordered category to the next.",
+        needs.STEPS,
+    ),
     "variance_shares": Figure(
         of_effects(effects.variance_shares),
         "Shares of variance",
@@ -274,6 +281,12 @@ FIGURES = {
         "Each row is ranked within what the other rows predict for it. A line that leaves the band shows a misfit. "
         "One that stays inside can still hide a few extreme rows, which the check tests apart.",
         needs.PIT,
+    ),
+    "autocorrelation": Figure(
+        ordered.autocorrelation,
+        "Residuals along time",
+        "How alike the residuals of nearby times are. In a good fit little of that is left on the right.",
+        needs.SERIES,
     ),
     "pareto_k": Figure(
         influence.pareto_k,

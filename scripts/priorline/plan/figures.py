@@ -9,8 +9,8 @@ NAMES = (
     *("data", "totals", "classical", "model", "priors", "prior_predictive", "prior_ranges", "posteriors", "intervals"),
     *("group_effects", "imputed", "questions", "forest", "interactions", "group_lines"),
     *("survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
-    *("smooths", "surfaces", "shrinkage", "variance_shares", "fitted_curves", "lines"),
-    *("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
+    *("smooths", "surfaces", "shrinkage", "monotonic", "variance_shares", "fitted_curves", "lines"),
+    *("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "autocorrelation", "pareto_k"),
     *("prior_sensitivity", "trace"),
 )
 ANIMATED = ("prior_predictive", "posterior_predictive")

@@ -161,6 +161,7 @@ def conclude(table: pd.DataFrame, members: list[Member], kfold: KFold | None) ->
         method = f"{kfold.folds}-fold cross-validation" + f", leaving out whole groups of {kfold.group}" * bool(
             kfold.group
         )
+        method += f", predicting the later half of {kfold.future} from its past" * bool(kfold.future)
     cautions = [caution(member, all(m.refittable for m in members)) for member in members if not member.reliable]
     winner = best["analysis"] if tied.empty else None
     return Conclusion(winner, conclusion, not cautions, cautions, method, len(members[0].loo.row))

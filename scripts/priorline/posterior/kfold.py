@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from priorline.design.language.values import from_series
 from priorline.design.model import Model
 from priorline.design.rows import Floats, Ints
 from priorline.errors import UserError, listing
@@ -36,7 +37,7 @@ class Scores:
 
     def by_unit(self) -> Floats:
         """Rows of one group share an effect, so standard errors count groups."""
-        return np.bincount(self.unit, self.elpd).astype(float)
+        return np.bincount(np.unique(self.unit, return_inverse=True)[1], self.elpd).astype(float)
 
     def summary(self, kfold: KFold) -> dict[str, object]:
         """The contents of kfold.json."""
@@ -45,6 +46,7 @@ class Scores:
             "se": standard_error(self.by_unit()),
             "folds": kfold.folds,
             "group": kfold.group,
+            "future": kfold.future,
             "rows": len(self.row),
             "unconverged_folds": np.unique(self.fold[~self.converged]),
             "reliable": self.converged.all(),
@@ -83,6 +85,20 @@ def assign_folds(units: Ints, kfold: KFold, seed: int) -> Ints:
         advice = f"Set `folds: {count}` or fewer." if count > 1 else "At least two are needed."
         raise UserError(f"kfold: {kfold.folds} folds need as many {what}, and there are only {count}. {advice}")
     return (np.random.default_rng(seed).permutation(count) % kfold.folds + 1)[units]
+
+
+def future_folds(time: pd.Series, kfold: KFold) -> tuple[Ints, Ints]:
+    """Each row's rank in time, and its fold. The earlier half of the times is fold 0, which is never left out."""
+    value = from_series(time)
+    if (value.labelled and not value.ordered) or value.missing().any():
+        raise UserError(f'kfold.future: "{time.name}" must be a number, a date or an ordered factor in every row.')
+    times, units = np.unique(value.data, return_inverse=True)
+    if (later := len(times) // 2) < kfold.folds:
+        raise UserError(
+            f'kfold: {kfold.folds} folds need {2 * kfold.folds} different times, and "{time.name}" has {len(times)}. '
+            "Set fewer `folds`."
+        )
+    return units, ((units - (len(times) - later)) * kfold.folds // later + 1).clip(0)
 
 
 def score_left_out(

@@ -26,7 +26,7 @@ from priorline.report.variables import variables
 PLACES = {
     "data": ("data", "totals"),
     "model": ("model", "priors", "prior_predictive", "prior_ranges"),
-    "estimates": ("intervals", "shrinkage", "posteriors", "classical"),
+    "estimates": ("intervals", "shrinkage", "monotonic", "posteriors", "classical"),
     "groups": ("group_effects", "imputed"),
     "effects": (
         "forest",
@@ -36,7 +36,15 @@ PLACES = {
         *("smooths", "surfaces", "variance_shares", "fitted_curves", "lines"),
     ),
     "sampler": ("trace",),
-    "fit": ("posterior_predictive", "distribution", "statistics", "calibration", "loo_pit", "pareto_k"),
+    "fit": (
+        "posterior_predictive",
+        "distribution",
+        "statistics",
+        "calibration",
+        "loo_pit",
+        "autocorrelation",
+        "pareto_k",
+    ),
     "priors": ("prior_sensitivity",),
     "calibration": tuple(CALIBRATION_FIGURES),
 }

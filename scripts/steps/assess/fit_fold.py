@@ -1,5 +1,6 @@
 """Refit without one fold, and score its rows."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,11 @@ from priorline.runtime.step import run
 
 def main(model: Path, folds: Path, scores: Path, fold: int, sampler: Sampler, seed: int) -> None:
     split = pd.read_csv(folds)
-    left_out = split["fold"].to_numpy() == fold
-    fit, elpd = score_left_out(load_model(model), left_out, lambda rest: fit_model(rest, sampler, seed, 1), seed)
+    left_out, whole = split["fold"].to_numpy() == fold, load_model(model)
+    used = left_out | (split["informs"].to_numpy() <= fold)
+    fit, elpd = score_left_out(
+        replace(whole, rows=whole.rows[used]), left_out[used], lambda rest: fit_model(rest, sampler, seed, 1), seed
+    )
     converged = np.full(len(elpd), convergence_status(convergence(fit.draws)) != "fail")
     row, unit, numbers = split.loc[left_out, ["row", "unit", "fold"]].to_numpy().T
     Scores(row, unit, numbers, elpd, converged).save(scores)

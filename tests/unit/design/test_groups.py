@@ -69,7 +69,7 @@ def test_new_groups_are_numbered_on():
         ("x + 1 | g", "in brackets"),
         ("x * (1 | g)", "interaction"),
         ("(0 | g)", "nothing varies"),
-        ("(1 | gr(g, by = Z))", "not supported"),
+        ("(1 | gr(g, dist = 'student'))", "is supported"),
         ("(1 | I(x > 99))", "only one level"),
         ("(x + I(2*x) | g)", "aliased"),
     ],

@@ -168,7 +168,7 @@ def test_powers_of_a_year_are_not_aliased():
         ("y ~ x:offset(z)", "interaction"),
         ("y ~ x - offset(z)", "cannot be subtracted"),
         ("y ~ s(x, k = 3)", "ns"),
-        ("y ~ mo(k)", "monotonic"),
+        ("y ~ log(mo(k))", "population-level term"),
         ("y ~ soil pH", "backticks"),
         ("y ~ log(x", "ends too soon"),
         ("y = x", "=="),

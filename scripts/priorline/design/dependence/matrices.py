@@ -12,6 +12,7 @@ from msgspec import structs
 from priorline.design.dependence.relatedness import Known, Tree
 from priorline.design.recipe import Recipe
 from priorline.design.rows import Grouping
+from priorline.design.tables.levels import NUMBER
 from priorline.errors import UserError, listing, suggest
 
 MOST_LEVELS, MOST_TIPS, MOST_BYTES = 3000, 100_000, 250_000_000
@@ -96,7 +97,10 @@ def read_square(name: str, text: str) -> Known:
         raise UserError(shape)
     delimiter = max("\t;, ", key=lambda mark: len(next(csv.reader(lines[1:2], delimiter=mark))) == len(lines))
     table = csv.reader(lines, delimiter=delimiter)
-    header, labels, rows = [cell.strip() for cell in next(table)][1 - len(lines) :], [], []
+    top = [cell.strip() for cell in next(table)]
+    if len(top) == len(lines) and NUMBER.fullmatch(top[0]):  # A number in the corner: there are no names.
+        raise UserError(shape)
+    header, labels, rows = top[1 - len(lines) :], [], []
     for label, *cells in table:
         if not len(cells) == len(header) == len(lines) - 1:
             raise UserError(shape)

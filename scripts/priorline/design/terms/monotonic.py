@@ -125,6 +125,12 @@ class Monotonic(Term, frozen=True, kw_only=True):
             result = result * (product(ladder.steps * below, values[names])[..., rung] if names else 1.0 * rung)
         return result
 
+    def steps(self, values: Named) -> tuple[list[str], Floats]:
+        """Along its first mo(). Any other is at its top."""
+        ladder, size = self.ladders[0], np.prod([own.steps for own in self.ladders])
+        shares = values[names] if (names := self.shares(ladder)) else np.ones((1, 1))
+        return ladder.levels, values[self.coefficients] * size * np.pad(shares.cumsum(axis=-1), [(0, 0), (1, 0)])
+
     def slots(self, setting: Setting) -> list[Slot]:
         rows, name = setting.rows, self.coefficients[0]
         column = rows.x[:, self.start] * np.prod([rows.given[f"mo {own.variable}"] for own in self.ladders], axis=0)

@@ -10,7 +10,7 @@ from priorline.design.support import Support
 from priorline.posterior.checks.check import Check
 from priorline.posterior.checks.columns import Column
 from priorline.posterior.checks.counts import count_checks
-from priorline.posterior.checks.dependence import FEWEST_ROWS, Residuals, Usage, check_dependence
+from priorline.posterior.checks.dependence import FEWEST_ROWS, Residuals, Usage, autoregression_of, check_dependence
 from priorline.posterior.checks.distribution import density_table, frequency_table
 from priorline.posterior.checks.edits import own_priors
 from priorline.posterior.checks.hazards import hazard_checks
@@ -87,7 +87,14 @@ def dependence_checks(fit: Fit, columns: Sequence[Column], analysis: str) -> lis
     residual *= rows.weights / rows.weights.mean()  # Only so has it mean zero where weights count or sample cases.
     seen = Residuals(residual, expected, rows.y / rows.trials, rows.censoring, not is_frequency_table(fit.model))
     groups = [name for names in recipe.grouping_columns.values() for name in names]
-    usage = Usage(recipe.formula, list(recipe.column_types), recipe.response.columns, groups, own_priors(fit.model))
+    usage = Usage(
+        recipe.formula,
+        list(recipe.column_types),
+        recipe.response.columns,
+        groups,
+        own_priors(fit.model),
+        autoregression_of(fit.model),
+    )
     return [check_dependence(seen, [column.within(used) for column in columns], usage, analysis)]
 
 

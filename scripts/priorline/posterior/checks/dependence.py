@@ -4,13 +4,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from priorline.design.dependence.clock import learn_clock
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import quote_name
+from priorline.design.language.values import Value, number
+from priorline.design.model import Model
 from priorline.design.rewriting import summands
 from priorline.design.rows import Floats, Ints
+from priorline.design.terms.autocorrelation import MOST_LATENT
+from priorline.errors import UserError
 from priorline.posterior.checks.check import ALPHA, NO_EDIT, Check, centred
-from priorline.posterior.checks.columns import MOST_DEGREE, Column, column_of, restates
-from priorline.posterior.checks.correlation import Pattern, beyond_doubt, cluster_patterns, order_patterns
+from priorline.posterior.checks.columns import MOST_DEGREE, Column, column_of, count_pairs, restates
+from priorline.posterior.checks.correlation import Pattern, beyond_doubt, cluster_patterns, order_patterns, serial
 from priorline.posterior.checks.edits import terms_edit, without
 
 STATISTIC = "correlation between related rows' residuals"
@@ -29,6 +34,7 @@ class Usage:
     response: list[str]
     groups: list[str]
     priors: dict[str, list[str]] = field(default_factory=dict)  # The keys that name each term's coefficients.
+    autoregression: str = ""  # The kind of ar() that the model could take: "residual", "latent" or none.
 
 
 @dataclass(frozen=True)
@@ -95,16 +101,55 @@ def serial_finding(pattern: Pattern, residual: Floats, usage: Usage, analysis: s
     where += f" within each {quote_name(pattern.unit.name)}" if pattern.unit else ""
     brief = f"the residuals correlate {where}"
     message = f"T{brief[1:]}, by {pattern.correlation:.2f} from one row to the next. {consequence(pattern)}"
-    if edit := time_edit(pattern, residual, usage, analysis):
+    edit, term = time_edit(pattern, residual, usage, analysis), autoregression(pattern, usage)
+    if edit and (pattern.unit or not term or is_trend(pattern, residual)):
         advice = f"{edit}. It competes with predictors that change slowly, as it should."
+    elif term:
+        advice = f"{terms_edit(usage.formula, [term], [], analysis)}, so that each row builds on the one before it."
     else:
         advice = (
-            f"{NO_EDIT} Errors that correlate in time or space cannot be modelled. Average neighbouring rows, "
-            "or report the intervals as too narrow."
+            f"{NO_EDIT} An ar() term needs regular times, each once in its series, and a formula can have one. "
+            "Raise its `p` if there is one. Else average neighbouring rows, or report the intervals as too narrow."
         )
     if not (pattern.column and pattern.column.is_time):
         advice = f"{advice} If the order is that of subjects or places, give them a column, and a group term."
     return Check("dependence", "warn", STATISTIC, float(pattern.correlation), message, advice, brief)
+
+
+def is_trend(pattern: Pattern, residual: Floats) -> bool:
+    """Whether a curve in time would leave little of the correlation."""
+    assert pattern.column
+    order = np.argsort(pattern.column.rank, kind="stable")
+    return serial(residual - pattern.column.trend(residual), order).correlation < IN_FILE_ORDER
+
+
+def autoregression(pattern: Pattern, usage: Usage) -> str:
+    """The ar() term for the pattern, if the model and the times would take it."""
+    time, unit = pattern.column, pattern.unit
+    if not (usage.autoregression and time):
+        return "ar()" * (usage.autoregression == "residual")
+    if time.values is None or any((column.rank < 0).any() for column in (time, unit or time)):
+        return ""
+    series, days = unit.rank if unit else 0 * time.rank, time.dated and np.abs(time.values).max() < 1e6
+    if usage.autoregression == "residual" and count_pairs(series, time.rank) < len(series):
+        return ""
+    try:
+        clock = learn_clock(Value("number", time.values, unit="days" if days else ""), number(series), "")
+    except UserError:
+        return ""
+    if usage.autoregression == "latent" and sum(clock.lengths) > MOST_LATENT:
+        return ""
+    return f"ar(time = {quote_name(time.name)}{f', gr = {quote_name(unit.name)}' if unit else ''})"
+
+
+def autoregression_of(model: Model) -> str:
+    """For Usage. A continuous family would have to tell a latent process from its own noise, so it gets no advice."""
+    response = model.response
+    if response.key or response.imputed or any(term.times(model.rows) for term in model.recipe.terms):
+        return ""
+    if model.family.residuals:
+        return "residual" * (response.mean.link_name == "identity" and set(response.terms) <= {"weights"})
+    return "latent" * (model.family.discrete and not model.family.support.categorical)
 
 
 def time_edit(pattern: Pattern, residual: Floats, usage: Usage, analysis: str) -> str:
