@@ -10,7 +10,9 @@ from priorline.design.families import FAMILIES
 from priorline.design.family import Family, Misfit
 from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.links import LINKS
+from priorline.design.model import Model
 from priorline.design.rows import Floats, Rows
+from priorline.design.support import Support
 from priorline.posterior.checks.check import NO_EDIT
 from priorline.posterior.checks.edits import family_edit, remedy
 from priorline.posterior.checks.hazards import freer_baseline
@@ -40,12 +42,12 @@ def misfits_of(replicates: Replicates, shape: str) -> list[Misfit]:
     y = replicates.model.rows.y
     if replicates.model.family.discrete:
         return ["heavy tails"] if shape != "lighter in the tails" and replicates.pit.var() > 1 / 12 else []
+    if piled := piled_at_ends(replicates.model):  # No family with a density alone can mend that.
+        return piled
     categories = len(np.unique(y)) if (y % 1 == 0).all() and y.min() > 0 else np.inf
     signs: list[tuple[Misfit, bool]] = [
         ("two values", bool(np.isin(y, (0, 1)).all())),
         ("scores", categories <= 7),
-        ("shares", y.min() >= 0 and y.max() <= 1 and bool(np.isin(y, (0, 1)).any())),
-        ("exact zeros", y.min() == 0 and (y % 1).any() and (y == 0).mean() > 0.02),
         ("heavy tails", shape == "heavier in the tails"),
         ("shares", y.min() > 0 and y.max() < 1),
         ("right skew", shape == "more skewed to the right"),
@@ -53,6 +55,15 @@ def misfits_of(replicates: Replicates, shape: str) -> list[Misfit]:
         ("left skew", shape == "more skewed to the left"),
     ]
     return [misfit for misfit, shown in signs if shown]
+
+
+def piled_at_ends(model: Model) -> list[Misfit]:
+    """Where a continuous response lies exactly at 0, or at 0 or 1, too often for chance, and the family cannot."""
+    y = model.rows.y
+    ends = np.isin(y, (0, 1) if y.max() <= 1 else 0).sum()
+    if model.family.support is not Support.REAL or y.min() < 0 or not (y % 1).any() or ends < max(3, 0.05 * len(y)):
+        return []
+    return ["shares"] if y.max() <= 1 else ["exact zeros"]
 
 
 def amounts(replicates: Replicates) -> Floats:

@@ -18,6 +18,7 @@ from priorline.posterior.checks.patterns import (
     trend_of,
 )
 from priorline.posterior.checks.pit import normal_scores
+from priorline.posterior.checks.remedies import piled_at_ends
 from priorline.posterior.checks.replicates import Replicates
 
 
@@ -83,7 +84,9 @@ def spread(replicates: Replicates, analysis: str) -> Check | None:
         f"T{brief[1:]} (correlation {trend.correlation:.2f}) in a way that the model lacks, "
         "so intervals are too wide for some rows and too narrow for others."
     )
-    edits = []
+    edits = [f"Try {edit}." for misfit in piled_at_ends(model) if (edit := remedy(model, misfit, analysis))]
+    if edits:  # A formula for the spread would only stand in the way of that family.
+        return Check("spread", "warn", *number, message, edits[0], brief)
     if argument and (terms := new_terms(trend, model, argument)):
         edits.append(argument_edit(model, argument, terms, analysis))
     if trend.with_mean > 0 and (family := remedy(model, "growing spread", analysis)):
