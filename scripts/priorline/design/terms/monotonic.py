@@ -125,6 +125,10 @@ class Monotonic(Term, frozen=True, kw_only=True):
             result = result * (product(ladder.steps * below, values[names])[..., rung] if names else 1.0 * rung)
         return result
 
+    def cells(self, rows: Rows) -> Ints:
+        rungs = [rows.given[f"mo {ladder.variable}"] for ladder in self.ladders]
+        return np.asarray(np.ravel_multi_index(rungs, [len(ladder.levels) for ladder in self.ladders]))
+
     def steps(self, values: Named) -> tuple[list[str], Floats]:
         """Along its first mo(). Any other is at its top."""
         ladder, size = self.ladders[0], np.prod([own.steps for own in self.ladders])

@@ -16,6 +16,7 @@ from priorline.engine.geometry.climbing import Mode
 from priorline.engine.geometry.hypers import HyperMap
 from priorline.engine.geometry.laplace import Integral, Laplace
 from priorline.engine.geometry.noise import Noise, fit_noise
+from priorline.engine.geometry.straightening import Straightening, find_straightenings
 from priorline.engine.geometry.tails import Tails, find_tails
 from priorline.engine.layout import Block, Layout
 
@@ -34,6 +35,7 @@ class CoefficientMap:
     noise: Noise
     tails: Tails
     drift: Floats  # What all that leaves of how the best x follows the free hyperparameters, as a shift of z.
+    straightenings: list[Straightening]
 
     @property
     def size(self) -> int:
@@ -44,6 +46,15 @@ class CoefficientMap:
 
         `moved` is how far the free hyperparameters are from the mode.
         """
+        free, effects, log_density = self.draw_linear(z, hypers, values, moved)
+        for straighten in self.straightenings:
+            free, log_slope = straighten(free, values)
+            log_density = log_density + log_slope
+        return free, effects, log_density
+
+    def draw_linear(
+        self, z: Vector, hypers: Vector, values: Named, moved: Vector
+    ) -> tuple[Vector, list[Vector], Vector]:
         if not self.size:
             return z, [], np.zeros(1)
         z, log_density = self.tails.stretch(z)
@@ -108,6 +119,7 @@ def coefficient_map(laplace: Laplace, mode: Mode, hypers: HyperMap) -> Coefficie
         prior=((here.around.prior_root[:, None] * factor) ** 2).sum(axis=0),
         noise=fit_noise(layout, mode, lambda at: np.diag(data(at)) if joined else data(at)),
         tails=tails,
+        straightenings=find_straightenings(laplace, here),
         drift=np.zeros((len(at_mode), len(here.hypers))),
     )
     return replace(plain, drift=remaining_drift(layout, mode, hypers, replace(plain, tails=Tails(np.zeros(0)))))
