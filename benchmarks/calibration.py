@@ -168,6 +168,19 @@ CASES |= {
     ),
     "noisy": Case("gaussian", "bf(real ~ mi(x)) + bf(x | mi(error) ~ 1)", priors=JOINT),
 }
+HILL = {"b_top": "normal(3, 1)", "b_half": "lognormal(0.5, 0.5)", "sigma": "lognormal(-1, 0.3)"}
+CASES |= {
+    "nonlinear": Case(
+        "gaussian",
+        "bf(real ~ top / (1 + (half / w)^h), top + half + h ~ 1, nl = TRUE)",
+        priors=HILL | {"b_h": "lognormal(0, 0.5)"},
+    ),
+    "nonlinear_groups": Case(
+        "gaussian",
+        "bf(real ~ top * w / (half + w), top ~ (1 | g), half ~ 1, nl = TRUE)",
+        priors=HILL | {"sd_top": "normal(0, 1)"},
+    ),
+}
 CURVED = {"Intercept": "normal(0, 1)", "b": "normal(0, 2)", "sds": "normal(0, 2)"}
 PROCESS = {"Intercept": "normal(0, 1)", "sdgp": "normal(0, 1)"}
 CASES |= {

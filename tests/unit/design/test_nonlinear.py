@@ -74,6 +74,14 @@ def test_names_and_priors_are_those_of_brms():
     np.testing.assert_allclose(etas[""], 3 * (X**2 - 2))
 
 
+def test_each_of_several_responses_has_its_own_parameters():
+    formula = (
+        "bf(y ~ a * x, nl = TRUE) + nlf(a ~ exp(b)) + lf(b ~ 1) + bf(yes ~ b * x, b ~ 1, nl = TRUE, family = bernoulli)"
+    )
+    model = make_model(formula, FRAME, priors=dict.fromkeys(["b_y_b", "b_yes_b"], "normal(0, 1)"))
+    assert [p.name for p in model.parameters("coefficient")] == ["b_y_b_Intercept", "b_yes_b_Intercept"]
+
+
 @pytest.mark.parametrize(
     ("formula", "words"),
     [

@@ -6,6 +6,7 @@ from priorline.design.families import FAMILIES
 from priorline.design.family import Family
 from priorline.design.formula import BF, LF, NLF, SEVERAL, TRUTH, read_formula
 from priorline.design.language.syntax import Node, branch
+from priorline.design.left_side import read_left_side
 from priorline.errors import UserError, listing, suggest
 
 Arguments = list[tuple[str, Node]]
@@ -32,7 +33,7 @@ class Part:
 
     @property
     def response(self) -> Node:
-        return read_formula(self.text).response
+        return read_left_side(self.left)[0]
 
     @property
     def uses(self) -> list[Node]:
