@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from plotnine import aes, geom_point, geom_segment, ggplot, labs, scale_color_manual
+from plotnine import aes, element_blank, geom_point, geom_segment, ggplot, labs, scale_color_manual, theme
 
 from priorline.figures.intervals import percent
 from priorline.figures.layout import framed
@@ -24,18 +24,19 @@ def imputed(results: Results) -> ggplot:
     )
     table["share"] = 100 * (np.arange(len(table)) + 0.5) / len(table)
     shown = table.iloc[evenly(len(table), MOST_VALUES)]
+    size = 2.4 if len(shown) < 100 else 1.4
     kinds = {"Observed": DATA, f"Imputed: median, {percent(results)} interval": POSTERIOR}
     seen, drawn = (shown.dropna(subset=c).assign(kind=k) for c, k in zip(("measured", "lower"), kinds, strict=True))
     plot = (
         ggplot(mapping=aes("share", color="kind"))
         + geom_segment(aes(xend="share", y="lower", yend="upper"), drawn, size=0.4, alpha=0.5, show_legend=False)
-        + geom_point(aes(y="median"), drawn, size=1, stroke=0)
-        + geom_point(aes(y="measured"), seen, size=1, stroke=0)
-        + scale_color_manual(kinds, name="")
+        + geom_point(aes(y="median"), drawn, size=size, stroke=0)
+        + geom_point(aes(y="measured"), seen, size=size, stroke=0)
+        + scale_color_manual(kinds)
+        + theme(legend_title=element_blank())
         + labs(x="Rows in the order of their value (%)", y=literal(name))
     )
     missing = int(unknown["measured"].isna().sum())
-    counts = (
-        f"Of {len(table):,} values, {missing:,} are missing and {len(unknown) - missing:,} were measured with error."
-    )
+    tallies = {"missing": missing, "measured with error": len(unknown) - missing}
+    counts = f"Of {len(table):,} values: {', '.join(f'{count:,} {kind}' for kind, count in tallies.items() if count)}."
     return framed(plot, results.settings.width, 3, counts, f"{len(shown)} are shown." * (len(shown) < len(table)))

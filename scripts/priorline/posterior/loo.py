@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from priorline.design.joint.integration import is_integrable
 from priorline.design.rows import Floats, Ints
 from priorline.design.support import Support
 from priorline.errors import UserError
@@ -20,7 +21,7 @@ from priorline.store.files import atomic
 
 # In draws × rows. Past these, R² and the integrals use a share of the draws.
 R2_CELLS, INTEGRAL_CELLS, FEWEST_DRAWS = 20_000_000, 400_000, 400
-MOST_ROWS_NAMED = 100
+MOST_ROWS_NAMED, MOST_NESTED = 100, 3
 SWAY = 0.5  # A Pareto k, or a row's own p_loo, above which importance sampling may overrate it.
 
 
@@ -171,6 +172,8 @@ def without_own_group_effects(fit: Fit, loo: Loo) -> Loo:
         loo = with_integrals(loo, alone(fit, rows, others, np.intersect1d(loo.high, lone)))
     swaying = np.setdiff1d(np.flatnonzero((loo.pareto_k > SWAY) | (loo.p_loo > SWAY)), np.union1d(lone, loo.high))
     swaying = np.concatenate([loo.high, swaying])
+    if not is_integrable(fit.model.recipe):  # Each node of these integrals is then an integral itself.
+        swaying = loo.high[:MOST_NESTED]
     nodes = NODES ** (max((group.z.shape[1] for group in rows.groups), default=1) - 1)
     return with_integrals(loo, in_company(enough(10 * nodes * len(swaying)), rows, others, swaying))
 
