@@ -62,7 +62,7 @@ def box(paragraphs: list[str], column: tuple[float, float], top: float, fill: st
 
 
 def model_graph(results: Results) -> ggplot:
-    boxes, arrows = arrange(results.model)
+    boxes, arrows = arrange(results.whole.model.of(results.response) if results.whole else results.model)
     width, height = results.settings.width, max(b.bottom for b in boxes) + 0.05
     size = TEXT_SIZE * width / WIDTH
     nodes = pd.DataFrame([vars(b) | {"x": b.x, "y": b.y} for b in boxes])

@@ -49,7 +49,7 @@ def main(
             + pooled_effects(view)
             + turning_points(view, own)
         )
-        found += [replace(effect, **label) for effect in own_effects]
+        found += [replace(effect, response=name * several) for effect in own_effects]
         lines.append(effect_curves(view, own, interval).assign(**label))
     regions = equivalences(asked.regions(), fit.draws, found, fit.model)
     write_csv(effects, effects_table(found + answered + regions, interval, fit.draws.chains))

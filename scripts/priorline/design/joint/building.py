@@ -139,6 +139,8 @@ def _with_gaps(design: Design, part: Part, y: Floats, noise: Floats) -> Design:
 def _with_uses(design: Design, part: Part, table: Table, scope: Scope) -> Design:
     """Notes which columns hold mi(), and what multiplies it there."""
     formula, response, given = read_formula(part.text), design.recipe.response, dict(design.rows.given)
+    if any(predictor.curve for predictor in response.predictors):
+        raise UserError(f"{part.uses[0]} is not supported in a non-linear formula. Use the plain column.")
     ones = dict.fromkeys(filter(imputed_factors, formula.coded()), number(np.ones(len(scope.rows))))
     variables = read_variables(formula, table, replace(scope, values=scope.values | ones))[1]
     codings, predictors = Frame(formula, variables, design.recipe.levels).codings[0], []

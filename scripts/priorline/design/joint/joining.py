@@ -33,8 +33,12 @@ def join_recipes(formula: str, parts: list[Recipe], rescor: bool) -> Recipe:
         parts=parts,
         groupings=[_join_grouping(name, parts) for name in names],
         residuals=Grouping("", [], keys, [list(range(len(keys)))], keys) if rescor else None,
-        **{field: listed(field) for field in ("covariates", "categorical", "offset_columns")},
-        **{field: merged(field) for field in ("levels", "grouping_columns", "column_types")},
+        levels=merged("levels"),
+        covariates=listed("covariates"),
+        categorical=listed("categorical"),
+        offset_columns=listed("offset_columns"),
+        grouping_columns=merged("grouping_columns"),
+        column_types=merged("column_types"),
     )
 
 

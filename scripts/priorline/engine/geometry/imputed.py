@@ -42,5 +42,5 @@ def imputed_map(layout: Layout, mode: Mode, plain: EffectMap, number: int) -> Im
             drift[:, k] = np.nan_to_num((miss(b.integral) - miss(a.integral)) / (b.free - a.free)[k])
     reach = np.sqrt(plain.precision[:, 0, 0] @ drift**2 * np.diag(mode.covariance))  # In sds, for one sd of each.
     moving = np.flatnonzero(reach > 0.1)
-    own = {"scalars": layout.hypers, "centre": mode.site.free, "moving": moving, "drift": drift[:, moving].copy()}
-    return ImputedMap(**vars(plain), **own)
+    moved = np.ascontiguousarray(drift[:, moving])
+    return ImputedMap(**vars(plain), scalars=layout.hypers, centre=mode.site.free, moving=moving, drift=moved)

@@ -132,7 +132,7 @@ class Laplace:
         if not self.exactly_normal:
             first, weights = row_derivatives(self.layout, etas, values)
             return first, self.precision(weights)
-        at = self.layout.likelihood(etas, values)
+        at = self.layout.model.likelihood(self.layout.combined(etas, values), values, self.layout.model.rows)
         weight, unit = at.rows.weights / at["sigma"] ** 2, (at.rows.se[0] / at["sigma"][0]) ** 2
         y = np.log(at.rows.y) if at.family.logs_response else at.rows.y
         return [weight * (y - etas[0])], [[unit * matrix for matrix in row] for row in self.normal_precision]

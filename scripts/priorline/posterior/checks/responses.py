@@ -39,8 +39,8 @@ def assess_joint(
         for key, frame in frames.items():
             tables.setdefault(key, []).append(frame.assign(response=name))
     swayed = most_swayed(fit, loo)
-    (influence, sensitivity), whole = assess_whole(fit, loo, analysis, fit.model.of(swayed))
-    checks += [replace(influence, advice=whole_edits(influence.advice, recipe, swayed, analysis)), sensitivity]
+    found, whole = assess_whole(fit, loo, analysis, fit.model.of(swayed))
+    checks += [replace(check, advice=whole_edits(check.advice, recipe, swayed, analysis)) for check in found]
     return checks, whole | {key: stacked(frames) for key, frames in tables.items()}
 
 
