@@ -44,7 +44,7 @@ def find_levelling(model: Model, slopes: list[Parameter], names: list[str]) -> L
     ]
     summed = model.response.mean.linear.places
     wide = [place for place in wide if summed.start <= (slopes[place].column or 0) < summed.stop]
-    x = rows.x[:, [slopes[place].column for place in wide]]
+    x = rows.x[:, np.array([slopes[place].column for place in wide], int)]
     member = np.eye(max(len(baseline.strata), 1))[rows.given.get("stratum", np.zeros(len(rows), int))]
     at_risk = baseline.cumulative_hazards(rows.y) - baseline.cumulative_hazards(rows.given.get("lb", 0 * rows.y))
     by_share = (member.T * rows.weights) @ at_risk + 1e-9

@@ -38,13 +38,15 @@ def survival(results: Results) -> p9.ggplot:
     curves = pd.concat(bands, ignore_index=True)
     ticks = linear_ticks(0, last, int(2 * grid.inches) + 1)
     panels = [Panel(literal(term or "All rows", grid.characters, 2), ticks) for term in terms]
+    swatches, names = legends(pd.DataFrame(keys), curves, last)
     plot = (
         p9.ggplot(curves, p9.aes("time", "share", color="colour", group="colour"))
         + p9.geom_hline(yintercept=0.5, color=GUIDE, linetype="dotted")
         + p9.geom_ribbon(p9.aes(ymin="lower", ymax="upper", fill="colour"), alpha=0.18, color="none")
         + ([p9.geom_path(data=pd.concat(steps, ignore_index=True), size=0.35)] if steps else [])
         + p9.geom_line(size=0.8)
-        + legends(pd.DataFrame(keys), curves, last)
+        + swatches
+        + names
         + facet_panels(panels, grid.columns)
         + p9.scale_color_identity()
         + p9.scale_fill_identity()
@@ -64,12 +66,12 @@ def stairs(rows: Rows, times: np.ndarray, surviving: np.ndarray) -> pd.DataFrame
     return pd.DataFrame({"time": corners, "share": np.repeat(np.r_[1, surviving[kept]], 2)})
 
 
-def legends(keys: pd.DataFrame, curves: pd.DataFrame, last: float) -> list[p9.geom_text]:
+def legends(keys: pd.DataFrame, curves: pd.DataFrame, last: float) -> tuple[p9.geom_point, p9.geom_text]:
     """Each panel names its own groups, in a corner that the curves leave free."""
     step, high = LINE / HEIGHT, curves[curves["time"] > 0.55 * last]["share"].max() > 0.6
     keys["share"] = 0.04 + (keys["count"] - 1 - keys["place"]) * step if high else 0.96 - keys["place"] * step
     edge, inset, side = (0, 0.045 * last, "left") if high else (last, 0.955 * last, "right")
-    return [
+    return (
         p9.geom_point(data=keys.assign(time=edge), shape="s", size=2),
         p9.geom_text(p9.aes(label="label"), keys.assign(time=inset), ha=side, color=DATA, size=FONT_SIZE - 1.5),
-    ]
+    )

@@ -63,7 +63,7 @@ def simulate(at: Likelihood, rng: np.random.Generator) -> Floats:
     grid = np.r_[grid, 2 * grid[-1]]  # The last piece is straight, and is carried on.
     table = np.ascontiguousarray(own.cumulative_hazards(grid).T)
 
-    def reached(place: np.ndarray) -> Floats:
+    def reached(place: np.ndarray) -> Vector:
         return sum(share * spline[place] for share, spline in zip(shares(at), table, strict=True))
 
     place = np.zeros(at.shape, np.int64)

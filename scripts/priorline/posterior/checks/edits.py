@@ -100,7 +100,8 @@ def argument_edit(model: Model, argument: Argument, terms: list[str], analysis: 
     # One that is otherwise fixed sets the scale of the others, so an intercept would repeat them.
     first = ["0"] * (name in model.response.fixed)
     edit = formula_setting(with_terms(model.recipe.formula, name, [*first, *terms]), analysis)
-    advice = f"Set {edit}, so that {name}, {argument.meaning}, can differ between rows."
+    subject = argument.meaning if argument.meaning == f"the {name}" else f"{name}, {argument.meaning},"
+    advice = f"Set {edit}, so that {subject} can differ between rows."
     name = model.response.named(name)
     if any(parameter.key == name for parameter in model.parameters()):
         advice += (

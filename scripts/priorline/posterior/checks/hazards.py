@@ -57,9 +57,9 @@ def check_proportional(fit: Fit, rows: Rows, columns: list[Column], analysis: st
     blocks, b = {}, fit.coefficients.mean(axis=0)
     apart = {term.start for term in model.recipe.terms if term.apart()}
     sources = [s for s in sources_of(model) if s.columns and s.columns[0] not in apart]
-    for number, source in enumerate(sources):  # A smooth is tested as a whole, for a change in its size.
+    for place, source in enumerate(sources):  # A smooth is tested as a whole, for a change in its size.
         x = rows.x[:, source.columns]
-        blocks[number] = (x @ b[source.columns])[:, None] if np.isin(source.columns, model.penalised).any() else x
+        blocks[place] = (x @ b[source.columns])[:, None] if np.isin(source.columns, model.penalised).any() else x
     trends = {
         number: trend
         for number, trend in zip(blocks, time_trends(rows, risk, list(blocks.values())), strict=True)

@@ -38,7 +38,7 @@ def fit_partial(model: Model) -> ClassicalFit:
 
 def independent(x: np.ndarray, sizes: np.ndarray) -> list[int]:
     """The columns that add to the earlier ones."""
-    kept, axes = [], np.zeros((len(x), 0))
+    kept, axes = list[int](), np.zeros((len(x), 0))
     for place in np.flatnonzero(sizes):
         rest = x[:, place] - axes @ (x[:, place] @ axes)
         if (size := np.linalg.norm(rest)) > 1e-7 * sizes[place]:

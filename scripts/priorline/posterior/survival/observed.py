@@ -17,7 +17,7 @@ def observed_curve(rows: Rows) -> tuple[str, Floats, Floats] | None:
 
 def kaplan_meier(rows: Rows) -> tuple[Floats, Floats]:
     times, counts = events(rows)
-    return times, np.cumprod(np.maximum(1 - counts / sum_at_risk(rows.weights, rows, times), 0))
+    return times, np.maximum(1 - counts / sum_at_risk(rows.weights, rows, times), 0).cumprod()
 
 
 def turnbull(rows: Rows) -> tuple[Floats, Floats]:

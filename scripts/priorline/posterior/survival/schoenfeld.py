@@ -39,7 +39,7 @@ def time_trends(rows: Rows, risk: Floats, terms: list[Floats]) -> list[TimeTrend
     g, strata = (g - g.mean()) / (np.ptp(g) or 1), rows.given.get("stratum", np.zeros(len(rows)))
     risk = np.exp(np.maximum(risk - risk.max(), -300))
     parts = [sums(rows[own], x[own], risk[own], times, g) for own in (strata == s for s in np.unique(strata))]
-    (level, slope), (plain, mixed, squared) = (sum(part[k] for part in parts) for k in (0, 1))
+    (level, slope), (plain, mixed, squared) = (np.sum(own, axis=0) for own in zip(*parts, strict=True))
     # Whatever constant ratios could explain is taken out, so the risks need not be the partial likelihood's own.
     least = NOTHING * events(rows)[1].sum()
     explained = mixed @ inverse(plain, least)[0]

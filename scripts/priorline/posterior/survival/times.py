@@ -60,4 +60,4 @@ def events(rows: Rows) -> tuple[Floats, Floats]:
     """The distinct times of events, and the weight of those at each."""
     exact = (rows.censoring == 0) & (rows.weights > 0)
     times, index = np.unique(rows.y[exact], return_inverse=True)
-    return times, np.bincount(index, rows.weights[exact], len(times))
+    return times, np.bincount(index, rows.weights[exact], len(times)).astype(float)
