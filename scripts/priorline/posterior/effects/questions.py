@@ -147,7 +147,7 @@ def bayes_factor(text: str, averages: Averages, parameter: Parameter, value: flo
     others = {"halved": found.bf01_halved, "doubled": found.bf01_doubled}
     words += "".join(f" With that prior's scale {how} it is {bf:.3g}." for how, bf in others.items() if bf >= 0)
     if np.isnan(found.bf01):
-        words = f"The posterior has too little weight near {value:g} for a Bayes factor to be estimated from its draws."
+        words = f"The draws tell too little of the posterior density at {value:g} for a Bayes factor."
     words += f" The estimate is {parameter.name}{f' minus {value:g}' * bool(value)}."
     more = {"expression": text, **asdict(found)}
     return Effect("statement", text, averages.fit[parameter.name] - value, UNIT, words, more=more)
