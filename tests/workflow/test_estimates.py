@@ -15,6 +15,7 @@ analyses:
     formula: rating ~ scale(complaints)
     predict: new
     effects:
+      questions: {{there: 'average(.over = "new")', among: average(.where = learning > 0)}}
       statements: [b_scale(complaints) > THRESHOLD]
 """
 
@@ -45,6 +46,10 @@ def test_the_classical_fit_needs_no_sampling_and_new_questions_need_none_again(p
     assert (folder / "posterior.nc").stat().st_mtime_ns == sampled
     assert pd.read_csv(folder / "effects.csv").probability.iloc[-1] < 0.001
     assert pd.read_csv(folder / "predictions.csv").expected.item() == pytest.approx(14.37632 + 80 * 0.75461, abs=0.3)
+
+    answers = pd.read_csv(folder / "effects.csv").query("kind == 'quantity'").set_index("term")["median"]
+    assert list(answers.index) == ["there", "among"]
+    assert list(answers) == pytest.approx([14.37632 + 80 * 0.75461, 64.633], abs=0.3)
 
     project.write(CONFIG.replace("THRESHOLD", "b_complaint") + "seed: 2\n")
     failed = project.run(*targets, "--cores", 1, check=False)

@@ -16,7 +16,7 @@ from priorline.posterior.effects.changes import Changed
 from priorline.posterior.effects.covariates import slope_columns
 from priorline.posterior.effects.populations import Population
 from priorline.posterior.effects.scales import Survival
-from priorline.posterior.expectation import SHAPING, Outcome, predictor_rows
+from priorline.posterior.expectation import SHAPING, Outcome, Scope, predictor_rows
 from priorline.posterior.fit import Fit
 from priorline.posterior.joint.imputed import completed
 
@@ -55,7 +55,7 @@ class Averages:
         response, own_units = call.response(self.fit)
         view, frame = completed(self.fit, self.frame, response)
         recipe, (outcome, category) = view.model.recipe, call.outcome(view, own_units)
-        terms = (*SHAPING, "se", "se_sigma") if own_units or call.time is not None else SHAPING
+        terms: tuple[str, ...] = (*SHAPING, "se", "se_sigma") if own_units or call.time is not None else SHAPING
         terms = tuple(
             kind for kind in terms if kind != "trunc" or not (isinstance(outcome, Survival) and outcome.followed)
         )
@@ -162,8 +162,9 @@ def weighted_mean(outcome: Outcome, rows: Rows, shares: Floats, kept: list[int],
     if outcome.linear and not kept:
         unchanged = Changed(rows, np.zeros(0, np.int64), np.zeros((1, 0)), np.zeros(len(rows), np.int64))
         return unchanged.predictor_sum(fit, outcome.predictors[0], shares, "zero")[:, None]
-    total, scope = np.zeros((len(fit), len(outcome.categories))), "zero" if typical or not others else "population"
+    total: Floats = np.zeros((len(fit), len(outcome.categories)))
+    scope: Scope = "zero" if typical or not others else "population"
     for block in outcome.slices(fit, len(rows)):
         etas = fit.linear_predictors(within(rows[block], kept), "known" if kept else "zero")
-        total += shares[block] @ outcome.around(fit, etas, within(rows[block], others), scope)  # type: ignore[arg-type]
+        total += np.matmul(shares[block], outcome.around(fit, etas, within(rows[block], others), scope))
     return total

@@ -13,7 +13,6 @@ from priorline.design.rows import Floats
 from priorline.posterior.fit import Fit
 from priorline.store.draws import Draws
 
-LOCATIONS = ("coefficient", "intercept", "threshold")
 MANY_LEVELS = 30
 
 
@@ -33,8 +32,9 @@ class Space:
     def scalars(self) -> dict[str, bool]:
         """Whether each is a logarithm."""
         model, named = self.fit.model, self.fit.draws.named
-        bounded = {own.name for own in model.parameters(*LOCATIONS) if own.bounds != ANYWHERE}
-        # A centred intercept's bounds would be crossed by moving any coefficient, and the density then says so.
+        bounded = {
+            own.name for own in model.parameters("coefficient", "intercept", "threshold") if own.bounds != ANYWHERE
+        }
         locations = [name for name in named if name.startswith("b_") and name not in bounded]
         sds = {name for g in self.groupings for name in model.recipe.groupings[g].sds}
         own = [p for p in model.parameters() if p.role == "auxiliary" or p.name in sds]

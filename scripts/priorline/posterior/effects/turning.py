@@ -54,7 +54,8 @@ def turning_points(fit: Fit, frame: pd.DataFrame) -> list[Effect]:
     outcome = Outcome(fit)
     if outcome.categories[1:]:
         return []
-    covariates, typical, effects = describe_covariates(outcome, frame), typical_values(fit.model.recipe, frame), []
+    covariates, typical = describe_covariates(outcome, frame), typical_values(fit.model.recipe, frame)
+    effects: list[Effect] = []
     for covariate in [own for own in covariates.values() if own.smooth and bends(outcome, own.name)][:MOST_COVARIATES]:
         for within, held in curve_settings(covariate, covariates).items():
             try:
