@@ -90,5 +90,7 @@ class Population:
         frame = self.frame[names]
         index = frame.groupby(names, dropna=False, observed=True).ngroup() if names else np.zeros(len(frame), int)
         return replace(
-            self, frame=frame.iloc[np.unique(index, return_index=True)[1]], weights=np.bincount(index, self.weights)
+            self,
+            frame=frame.iloc[np.unique(index, return_index=True)[1]],
+            weights=np.bincount(index, self.weights).astype(float),
         )
