@@ -107,6 +107,8 @@ def sd_slots(grouping: Grouping, z: Floats, setting: Setting) -> list[Slot]:
         keys = (name, *classes) if grouping.latent else (name, *shared, *wider, *classes)
         size = np.sqrt(np.average(z[:, place] ** 2, weights=weights))
         default, starts = weak(0, setting.scale / spreads[place]), spread_starts(setting.scale / size)
+        if grouping.latent:  # Binary data hardly bound it from above, so its prior must.
+            default = Prior("normal", (0, float(setting.scale)))
         slots.append(Slot(name, "sd", keys, default, POSITIVE, starts=starts))
     return slots
 

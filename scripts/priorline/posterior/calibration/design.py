@@ -21,6 +21,8 @@ def unweighted(model: Model) -> Model:
         raise UserError("calibration of several responses needs a formula without weights(). Remove one of the two.")
     if (rows.weights == 1).all():
         return model
+    if rows.earlier:
+        raise UserError("no series can be simulated under weights(). Remove `calibration`, or calibrate without them.")
     if len(fractional := np.flatnonzero(rows.weights % 1)):
         raise UserError(
             f"calibration needs weights() that count repeated rows, but row {rows.number[fractional[0]]} has weight "
