@@ -1,5 +1,8 @@
 """The left side of a formula: the response, and what its terms say of how each row was observed."""
 
+from collections.abc import Callable
+from typing import Any
+
 from priorline.design.language.evaluation import match_arguments
 from priorline.design.language.parser import parse
 from priorline.design.language.syntax import Node, branch
@@ -8,7 +11,7 @@ from priorline.errors import UserError, suggest
 Arguments = dict[str, Node]  # By the term's kind, which a further argument's name may follow: "cens", "cens y2".
 
 # With brms's arguments.
-RESPONSE_TERMS = {
+RESPONSE_TERMS: dict[str, Callable[..., Any]] = {
     "trials": lambda x: x,
     "weights": lambda x, scale=None: x,
     "se": lambda x, sigma=None: x,
@@ -56,7 +59,7 @@ def read_left_side(left: Node) -> tuple[Node, Arguments, str]:
 
 
 def _arguments(kind: str, call: Node) -> Arguments:
-    given = match_arguments(call, RESPONSE_TERMS[kind])  # type: ignore[arg-type]
+    given = match_arguments(call, RESPONSE_TERMS[kind])
     if kind == "trunc":
         if not given:
             raise UserError(f"in {call}: give a bound, as in trunc(lb = 0) or trunc(ub = 100).")

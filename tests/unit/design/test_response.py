@@ -6,6 +6,7 @@ from priorline.design.families import FAMILIES
 from priorline.design.matrix import apply_recipe, build_design
 from priorline.design.tables.dataset import from_frame
 from priorline.errors import UserError
+from priorline.plan.schema.config import Analysis
 
 TABLE = pd.DataFrame(
     {
@@ -190,3 +191,8 @@ def test_each_category_but_the_first_has_a_predictor():
 def test_errors_in_other_parameters(formula, family, message):
     with pytest.raises(UserError, match=message):
         build_design(formula, from_frame(TABLE), FAMILIES[family])
+
+
+def test_a_family_of_brms_that_is_lacking_is_refused_as_such():
+    with pytest.raises(UserError, match="does not have brms's family com_poisson"):
+        Analysis(data="counts", formula="k ~ 1", family="com_poisson")

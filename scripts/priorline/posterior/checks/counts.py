@@ -167,7 +167,8 @@ def check_ends(
 ) -> Check | None:
     """A family with a part for zeros gets their number right, and can still put them in the wrong rows."""
     y, simulated = replicates.rows.y, replicates.simulated
-    trend = trend_of(sum(s * ((y == end) - (simulated == end).mean(axis=0)) for end, s in scores.items()), replicates)
+    unexpected = [score * ((y == end) - (simulated == end).mean(axis=0)) for end, score in scores.items()]
+    trend = trend_of(np.sum(unexpected, axis=0), replicates)
     if not (trend and trend.clear):
         return None
     change = ("grows" if trend.correlation > 0 else "shrinks") if trend.directed else "changes"
