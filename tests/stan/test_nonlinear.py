@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from priorline.design.tables.dataset import from_frame
 from priorline.engine.diagnostics import faults
 from priorline.posterior.checks.nonlinear import check_identification
+from priorline.posterior.predictions import predict
 from support import make_fit, make_model
 
 SIGMA = 0.3
@@ -65,3 +67,12 @@ def test_the_draws_are_right(name):
         assert fit.draws.attributes["modes"].count("%") > 1
     else:
         assert (check.status == "warn") == bool(finding) and finding in check.message
+
+
+def test_a_row_where_the_formula_has_no_value_gets_no_prediction():
+    frame = pd.DataFrame({"x": DOSES, "y": 3 * DOSES / (1 + DOSES) + SIGMA * np.cos(np.arange(len(DOSES)))})
+    priors = dict.fromkeys(["b_a", "b_b"], POSITIVE[0])
+    model = make_model("bf(y ~ 3 / (1 + (a / x)^b), a + b ~ 1, nl = TRUE)", frame, priors=priors)
+    table = predict(make_fit(model, chains=1, draws=50), frame, from_frame(pd.DataFrame({"x": [0, -1.0]})), 0.9)
+    assert table["expected"][0] == pytest.approx(0, abs=1e-100)
+    assert np.isnan(table["predicted"][1]) and table["note"][1].startswith("No prediction")

@@ -45,6 +45,8 @@ def predict_response(fit: Fit, fitted: pd.DataFrame, table: Table, interval: flo
     rows = predictor_rows(recipe, table, tuple(kind for kind in KNOWN if kind not in absent))
     if not len(rows):
         raise UserError(f"no row has all that the formula needs: {', '.join(needed_columns(recipe, table))}.")
+    if recipe.curved and not len(rows := rows[has_value(fit, rows)]):
+        raise UserError("the non-linear formula has no value in any of these rows. Check their signs and units.")
     results = pd.concat(by_groups(outcome, rows, interval), ignore_index=True)
     if absent.keys() & {"se", "se_sigma"}:
         results[PREDICTED] = np.nan
@@ -56,6 +58,14 @@ def predict_response(fit: Fit, fitted: pd.DataFrame, table: Table, interval: flo
     notes = row_notes(model, fitted, table, rows, absent)
     merged = given.merge(results.sort_values("row", kind="stable"), on="row", how="left")
     return merged.assign(note=notes.loc[merged.row].to_numpy())
+
+
+def has_value(fit: Fit, rows: Rows) -> np.ndarray:
+    """In every draw. A non-linear formula has none for a negative dose under a power, say."""
+    sums = (
+        sum(p.eta for p in block.parameters.values() if p.per_row) + np.zeros(block.shape) for block in fit.blocks(rows)
+    )
+    return np.concatenate([~np.isnan(etas).any(axis=0) for etas in sums])
 
 
 def by_groups(outcome: Outcome, rows: Rows, interval: float) -> list[pd.DataFrame]:

@@ -54,6 +54,11 @@ def prior_predictive(model: Model, rows: Rows, rng: np.random.Generator, analysi
     )
     message = ranges(model, table)
     number = "share of absurd values", float(absurd)
+    if model.recipe.curved and (undefined := float(np.isnan(block.eta).mean())) > TOO_OFTEN_LARGE:
+        message = f"Under these priors the non-linear formula has no value {undefined:.0%} of the time."
+        advice = "The fit leaves those values out. Give what must be positive a prior that is, such as `lognormal`."
+        brief = "the priors allow impossible values"
+        return Check("prior_predictive", "warn", number[0], undefined, message, advice, brief), table
     if absurd > too_often and (vaguest := vaguest_prior(model)):
         message += f" Under these priors {excess}. The widest is {prior_named(vaguest)}."
         advice = f"Narrow it, or remove {prior_edit(vaguest, analysis)} to get the default."

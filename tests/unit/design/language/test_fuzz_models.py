@@ -31,9 +31,38 @@ TABLE = from_frame(
         }
     )
 )
-ODD = (
-    "x z f g k t ok y none a . 0 1 2 -1 0.5 1e9 Inf NA NULL TRUE 'a' c(1,2) log(x) x:f x+w mi(z) s(x) (1|g) x~w".split()
-)  # noqa: SIM905
+ODD = [
+    "x",
+    "z",
+    "f",
+    "g",
+    "k",
+    "t",
+    "ok",
+    "y",
+    "none",
+    "a",
+    ".",
+    "0",
+    "1",
+    "2",
+    "-1",
+    "0.5",
+    "1e9",
+    "Inf",
+    "NA",
+    "NULL",
+    "TRUE",
+    "'a'",
+    "c(1,2)",
+    "log(x)",
+    "x:f",
+    "x+w",
+    "mi(z)",
+    "s(x)",
+    "(1|g)",
+    "x~w",
+]
 # A capital stands for one of its own list, and now and then for anything.
 GRAMMAR = {
     "M": ["L ~ R", "bf(L ~ R)", "bf(L ~ R, P)", "bf(L ~ R) + lf(P)", "B + B", "B + B + set_rescor(S)", "C", "C + B"],
