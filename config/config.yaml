@@ -47,11 +47,13 @@ analyses:
       b: normal(0, 1)
 
   # Visits to one wetland are alike, and so are the wetlands of one site. With both as groups, the checks pass:
-  # GB8 now borrows from the other sites, and no longer leans on a prior.
+  # GB8 now borrows from the other sites, where it leaned on the prior before.
   salamander_multilevel:
     data: salamanders_simulated
     formula: count ~ scale(jday) + scale(canopy) + year + (1 | site) + (1 | wetland_name) + offset(log(samples/proparea))
     family: negbinomial
+    priors:
+      Intercept: normal(0, 5) # Five sites say little about their mean, so its prior must be wide.
 
   # Group-level terms: each subject has an intercept and a slope, and the two may be correlated.
   sleepstudy:

@@ -11,6 +11,7 @@ from priorline.figures.response import response_name
 from priorline.figures.results import Results, evenly
 from priorline.figures.theme import DATA, FONT_SIZE, GUIDE, POSTERIOR, literal, literals
 from priorline.figures.ticks import linear_ticks, log_ticks
+from priorline.posterior.effects.statements import UNIT
 from priorline.posterior.expectation import quantiles
 
 MOST_QUESTIONS, MOST_STUDIES = 20, 80
@@ -36,7 +37,7 @@ def questions(results: Results) -> p9.ggplot:
         ticks = log_ticks(low, high, 8) if ratio else linear_ticks(low, high, int(width))
         if ratio and len(ticks) < 3:
             ticks = {np.log10(at): text for at, text in linear_ticks(10**low, 10**high).items() if at > 0}
-        unit = "left side minus right" if row["kind"] == "statement" else row["unit"]
+        unit = "left side minus right" if row["kind"] == "statement" else row["unit"] * (row["unit"] != UNIT)
         name = literal(row["term"] + f" ({unit})" * bool(unit), int(0.35 * width / CHARACTER), 3)
         panels.append(Panel("", ticks, {0: name}))
         null = 0 if compared else np.nan
@@ -89,7 +90,7 @@ def forest(results: Results) -> p9.ggplot:
     found = results.effects[results.effects["kind"].isin(SUMMARIES)].drop_duplicates("kind")
     summary = found.assign(name=found["kind"].map(SUMMARIES), y=-len(table) - 0.5 - np.arange(len(found)))
     both = pd.concat([table, summary[["name", "y", *ENDS]]] if len(summary) else [table], ignore_index=True)
-    low, high = min(both["lower"].min(), 0), max(both["upper"].max(), 0)
+    low, high = min(0, *both["lower"], *table["fit_lower"]), max(0, *both["upper"], *table["fit_upper"])
     places = max(0, 1 - int(np.floor(np.log10((both["upper"] - both["lower"]).quantile(0.2)))))
     both["text"] = [
         "{:z.{p}f} ({:z.{p}f} to {:z.{p}f})".format(*ends, p=places).replace("-", "−") for ends in both[ENDS].to_numpy()

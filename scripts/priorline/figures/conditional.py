@@ -114,19 +114,19 @@ def layers(lines: pd.DataFrame, rows: pd.DataFrame, means: pd.DataFrame, levels:
 def fitted(results: Results, along: Predictor, cell: Stratum, grouped: bool) -> pd.DataFrame:
     """A number goes only as far as the cell's own rows do. A group keeps its own values of the other columns."""
     column, x = results.table[along.name], along.x[cell.member]
+    nothing = pd.DataFrame(columns=["x", *ENDS, "typical"], dtype=float)
+    if not len(seen := np.unique(x[np.isfinite(x)])):
+        return nothing
     if along.levels:
         places, first = np.unique(along.x, return_index=True)
         values = column.iloc[first].to_numpy()
     else:
-        seen = np.unique(x[np.isfinite(x)])
         space = np.geomspace if is_logged(results, along) else np.linspace
-        values = places = (
-            np.union1d(space(seen[0], seen[-1], STEPS), seen[: STEPS * (len(seen) <= STEPS)]) if len(seen) else seen
-        )
+        values = places = np.union1d(space(seen[0], seen[-1], STEPS), seen if len(seen) <= STEPS else [])
     typical = with_values(typical_row(results, cell.member if grouped else None), cell.values)
     frame = with_values(typical.iloc[np.zeros(len(places), int)].reset_index(drop=True), {along.name: values})
-    if not len(frame) or not len(rows := readable_rows(results, frame)):
-        return pd.DataFrame(columns=["x", *ENDS, "typical"], dtype=float)
+    if not len(rows := readable_rows(results, frame)):
+        return nothing
     fit = results.fit.thinned(DRAWS)
     draws = usual = fit.likelihood(rows, "zero").centre()
     if grouped:

@@ -5,7 +5,7 @@ import re
 from priorline.design.parameters import Parameter
 from priorline.design.recipe import Predictor, Response
 
-JOINTS = re.compile(r"(?<=[_:,/(\[])(?=[^\W\d_])")  # Where a long name may break.
+JOINTS = re.compile(r"(?<=\S[_:,/(\[])(?=[^\W\d_])")  # Where a long name may break.
 
 
 def subject(response: Response, predictor: Predictor) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from priorline.engine.diagnostics import MAX_RHAT, MIN_ESS
 from priorline.figures.registry import FIGURES
 from priorline.plan.calibration import CALIBRATION_FIGURES
 from priorline.plan.report import analysis_path
+from priorline.posterior.effects.statements import UNIT
 from priorline.report import answers, methods, provenance, selection
 from priorline.report.doubts import Doubts
 from priorline.report.equations import centring, equations, shared_priors
@@ -29,9 +30,7 @@ PLACES = {
     "estimates": ("intervals", "shrinkage", "monotonic", "posteriors", "classical"),
     "groups": ("group_effects", "imputed"),
     "effects": (
-        "forest",
-        "interactions",
-        "group_lines",
+        *("forest", "interactions", "group_lines"),
         *("survival", "ratios", "marginal_effects", "curves", "parameter_curves"),
         *("smooths", "surfaces", "variance_shares", "fitted_curves", "lines"),
     ),
@@ -68,6 +67,7 @@ def analysis_page(material: Material) -> str:
         questions=answers.questions(effects),
         headlines=headlines,
         measure=answers.measure,
+        own_unit=UNIT,
         files=[name for name in material.files if name.endswith((".csv", ".json"))] + ["posterior.nc"],
         loo=material.record("loo.json"),
         kfold=material.record("kfold.json"),
@@ -140,5 +140,6 @@ def pictures(figures: list[Path], analysis: str, leading: list[str]) -> dict[str
     placed = defaultdict(list)
     for path in figures:
         target = analysis_path(analysis, f"figures/{path.stem}")
-        placed[places.get(path.stem, "more")].append(Picture(path, *words[path.stem], target))
+        title, caption = words[path.stem]
+        placed[places.get(path.stem, "more")].append(Picture(path, title, caption, target))
     return placed

@@ -12,7 +12,7 @@ MAIN_FIGURES = ("survival", "forest", "fitted_curves", "interactions", "group_li
 MEASURES = {
     "pooled": "pooled effect",
     "heterogeneity": "heterogeneity: the sd of the true effects",
-    "variance_share": "I²: its share of all variance",
+    "variance_share": "I²: heterogeneity's share of all variance",
     "prediction_interval": "prediction: the true effect in a new study",
     "swing": "highest minus lowest {}",
     "peak": "where the curve peaks",
@@ -29,8 +29,10 @@ def questions(effects: list[Row]) -> list[Row]:
 
 def headline_effects(effects: list[Row]) -> Excerpt:
     """A meta-analysis's summary, then each predictor's effect. A risk difference stands beside its ratio."""
-    pooled = any(row["kind"] == "pooled" for row in effects)
-    first = [row for kind in OF_STUDIES for row in effects if pooled and row["kind"] == kind]
+    meta = any(row["kind"] in ("pooled", "heterogeneity") for row in effects)
+    first = [
+        row for kind in OF_STUDIES for row in effects if meta and row["kind"] == kind and row["term"] != "residual"
+    ]
     terms: dict[tuple[str, str], list[Row]] = {}
     for row in effects:
         if row["kind"] in ("ratio", *DIFFERENCES, *OF_A_CURVE):

@@ -18,7 +18,9 @@ FORM = "The effects average over a pattern that the model misses, so they are in
 BEARINGS = {
     **dict.fromkeys(("convergence", "divergences", "energy", "calibration"), SAMPLER),
     **dict.fromkeys(("overdispersion", "dependence", "spread", "quantile_intervals"), WIDTHS),
-    **dict.fromkeys(("curvature", "proportional_odds", "probability_calibration"), FORM),
+    **dict.fromkeys(("curvature", "proportional_odds", "probability_calibration", "basis"), FORM),
+    "proportional_hazards": "That hazard ratio is only an average over time, and survival at a given time is in doubt.",
+    "hazard_shape": "Survival at a given time and the medians are in doubt, and the ratios less so.",
     "tree_depth": "This costs time, and does not put the answers in doubt.",
     "loo_pit": "This puts predictions of single rows in doubt, and averages less so. See whether an edit moves them.",
     "influential_rows": "The answers may rest on these rows, so they are in doubt until you have checked them.",
@@ -71,8 +73,10 @@ class Doubts:
             return named or (row["kind"] == "rope" and row["term"] in reads)
         if row["kind"] in ("heterogeneity", "variance_share"):
             return parameter.startswith(f"sd_{row['term']}__")
-        if row["kind"] in ("pooled", "prediction_interval"):
-            return "Intercept" in parameter
+        if row["kind"] in ("pooled", "prediction_interval") or not row["term"]:
+            return parameter.startswith("b_Intercept")
+        if self.model and self.model.recipe.curved:  # A non-linear formula mixes its parameters in every effect.
+            return parameter.startswith("b_")
         if row["term"] not in reads or not self.model:
             return False
         # A coefficient that is named after a level concerns the comparisons with that level alone.

@@ -6,7 +6,7 @@ from typing import Any
 
 from priorline.design.audit import Audit
 from priorline.design.model import Model
-from priorline.design.parameters import Parameter
+from priorline.design.parameters import Parameter, Role
 from priorline.design.recipe import Predictor, Recipe, Response
 from priorline.design.rows import Grouping
 from priorline.errors import listing
@@ -112,7 +112,7 @@ def group_words(recipe: Recipe, grouping: Grouping) -> str:
 def prior_words(model: Model) -> str:
     """The user's priors one by one, and the defaults by kind. The table of priors has their numbers."""
     sizes = Counter(parameter.role for parameter in model.stated())
-    own: dict[tuple[str, str], list[Parameter]] = {}
+    own: dict[tuple[str, Role], list[Parameter]] = {}
     defaults: dict[str, dict[str, None]] = {}
     for p in model.stated():
         if p.key is None:

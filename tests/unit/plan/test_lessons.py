@@ -5,7 +5,7 @@ import pytest
 
 from priorline.errors import UserError
 from priorline.plan.digests import canonical
-from priorline.plan.lessons import lesson_targets
+from priorline.plan.lessons import lesson_figures, lesson_targets
 from priorline.plan.loading import convert, load_config, parse_yaml
 from priorline.plan.paths import WORKFLOW
 from priorline.plan.schema.config import Config
@@ -65,3 +65,11 @@ def test_targets_depend_on_the_kind():
     assert lesson_targets(lessons(f"kind: grid, {FLAT}, {SEEN}")) == [
         f"results/lessons/coin/{file}" for file in ("grid.csv", "summary.csv", "grid.png")
     ]
+
+
+def test_each_grid_lesson_says_what_changes():
+    lessons = load_config(WORKFLOW / "config/config.yaml").lessons
+    changes = {"prior": "The prior changes", "likelihood": "heads in 8 flips change", "sample_size": "from 8 to 98"}
+    for name, words in changes.items():
+        caption = lesson_figures(lessons[f"effect_of_{name}"])[0].caption
+        assert [other for other in changes.values() if other in caption] == [words]

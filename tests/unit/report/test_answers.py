@@ -24,7 +24,7 @@ def test_a_curve_is_told_by_its_shape_and_a_logarithm_by_doubling():
 
 def test_a_meta_analysis_leads_with_the_pooled_effect():
     kinds = ["pooled", "heterogeneity", "variance_share", "prediction_interval"]
-    assert [kind for kind, _ in chosen(effect("average"), *map(effect, kinds[::-1]))] == kinds
+    assert [kind for kind, _ in chosen(effect("variance_share", "residual"), *map(effect, kinds[::-1]))] == kinds
     assert chosen(effect("average"), effect("variance_share", "g")) == [("average", "")]
     assert main_figures(["intervals", "forest", "questions"], []) == ["questions", "forest"]
 
@@ -41,7 +41,7 @@ def test_questions_come_first_as_sentences(material, read):
     write_csv(made.files["effects.csv"], pd.DataFrame(rows))
     texts = read(made)
     assert texts(".answer p:first-child") == [
-        "risk ratio is 0.62 (90% interval 0.41 to 0.93). The probability that it is above 1 is 0.02.",
+        "risk ratio is 0.62 (90% interval 0.41 to 0.93). The probability that it is below 1 is 0.98.",
         "<b>helps holds with probability 0.98.",
     ]
     assert "We defined risk ratio as average(x = 1) / average(x = 0)" in texts("#paragraph")[0]
@@ -76,3 +76,8 @@ def test_a_variance_is_not_called_a_standard_error(material, read, table):
 
 def test_names_break_at_their_joints_and_stay_text():
     assert breakable("cor_g__x <a_b> 1,000") == "cor_<wbr>g__<wbr>x &lt;a_<wbr>b&gt; 1,000"
+
+
+def test_the_slope_of_a_date_is_per_day(material, read, table):
+    dated = table.assign(day=pd.date_range("2024-01-01", periods=len(table)))
+    assert read(material("y ~ day", frame=dated))("#answer tbody th") == ["day, per day"]

@@ -7,7 +7,13 @@ from exact import fit_of, known_se_fit
 from priorline.design.families import FAMILIES
 from priorline.design.support import Support
 from priorline.posterior.checks.prior_predictive import prior_predictive
-from priorline.posterior.checks.sensitivity import check_sensitivity, power_weights, sensitivity, sensitivity_table
+from priorline.posterior.checks.sensitivity import (
+    check_sensitivity,
+    power_weights,
+    prior_advice,
+    sensitivity,
+    sensitivity_table,
+)
 from priorline.posterior.loo import cross_validate
 from support import make_model
 
@@ -76,3 +82,17 @@ def test_a_limit_that_cuts_off_the_draws_is_found():
     fit = fit_of(model, stats.truncnorm.rvs(-12, -1, 2, size=(1000, 1), random_state=1))
     check = check_sensitivity(fit, sensitivity_table(fit, cross_validate(fit).log_likelihood), "study")
     assert (check.status, check.brief) == ("warn", "the prior of Intercept cuts off its estimate")
+
+
+def test_a_prior_that_restates_the_default_is_never_to_be_removed():
+    def advice(prior):
+        model = make_model("bf(y ~ 1, zi ~ x)", TABLE, "zero_inflated_poisson", priors={"Intercept_zi": prior})
+        return prior_advice(next(p for p in model.parameters() if p.name == "Intercept_zi"), model, "study")
+
+    assert "remove" not in advice("logistic(0, 1)")
+    assert "remove it to get the default" in advice("logistic(0, 0.5)")
+
+
+def test_the_events_are_counted_in_all_rows():
+    table = pd.DataFrame({"y": 1.0 * (np.arange(602) < 79)})
+    assert before_data("y ~ 1", "bernoulli", table)[0].message.endswith("in the data it is 0.13 (79 in 602).")
