@@ -2,13 +2,16 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 
-.PHONY: run wheel test lint smoke pins
+.PHONY: run wheel test lint smoke examples pins
 
 run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES)
 
 smoke: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --configfile config/smoke.yaml
+
+examples: .venv/installed
+	cd examples && ../$(BIN)/priorline run --cores $(CORES)
 
 test: .venv/installed-dev
 	$(BIN)/snakemake --cores $(CORES) compile

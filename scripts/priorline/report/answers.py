@@ -41,7 +41,8 @@ def headline_effects(effects: list[Row]) -> Excerpt:
     risks = {place(row): row for row in effects if row["kind"] in DIFFERENCES and is_risk(row)}
     rows = first
     for row in chosen.rows:
-        rows += [row, risks[place(row)]] if row["kind"] == "ratio" and place(row) in risks else [row]
+        beside = row["kind"] == "ratio" and place(row) in risks and (" vs " in row["change"] or not row["within"])
+        rows += [row, risks[place(row)]] if beside else [row]
     medians = [row for row in effects if row["kind"] == "median_survival"]
     first_term = next((row["term"] for row in medians if row["term"]), "")
     rows += [row for row in medians if row["term"] == first_term][:MOST_HEADLINES]
