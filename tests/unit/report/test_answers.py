@@ -38,12 +38,15 @@ def test_questions_come_first_as_sentences(material, read):
     made, ends = material("y ~ x"), {"median": 0.62, "lower": 0.41, "upper": 0.93}
     ratio = effect("quantity", "risk ratio", expression="average(x = 1) / average(x = 0)", unit="ratio", **ends)
     rows = [ratio | {"p_increase": 0.02}, effect("statement", "<b>helps", expression="b_x < 0", probability=0.98)]
+    rows.append(effect("statement", "none", expression="b_x == 0", bf01=0.25))
     write_csv(made.files["effects.csv"], pd.DataFrame(rows))
     texts = read(made)
     assert texts(".answer p:first-child") == [
         "risk ratio is 0.62 (90% interval 0.41 to 0.93). The probability that it is below 1 is 0.98.",
         "<b>helps holds with probability 0.98.",
+        "none: the Bayes factor is 0.25 for equality, or 4.0 against it.",
     ]
+    assert "halved and doubled" in texts("#guidelines")[0]
     assert "We defined risk ratio as average(x = 1) / average(x = 0)" in texts("#paragraph")[0]
 
 
