@@ -40,8 +40,8 @@ def switch(call: Node, given: Mapping[int | str, Node], name: str, default: bool
 
 def arguments(call: Node) -> dict[int | str, Node]:
     if call.calls("gr"):
-        return match_arguments(call, lambda *g, by=None, cor=None, id=None, cov=None, dist=None: g)
-    return match_arguments(call, lambda *g, weights=None, scale=None, cor=None, id=None, cov=None, dist=None: g)
+        return match_arguments(call, lambda *g, by=None, cor=None, id=None, cov=None, dist=None: g[0])
+    return match_arguments(call, lambda *g, weights=None, scale=None, cor=None, id=None, cov=None, dist=None: g[0])
 
 
 def unwrapped(grouping: Term) -> tuple[Term, bool, str]:

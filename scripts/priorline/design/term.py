@@ -114,7 +114,7 @@ class Term(Struct, frozen=True, kw_only=True, tag_field="kind", tag=True):
         """If it is one slope times a factor that is the same in each of a few cells of rows: each row's cell."""
         return None
 
-    def steps(self, values: Named) -> tuple[list[str], Floats] | None:
+    def staircase(self, values: Named) -> tuple[list[str], Floats] | None:
         """If it runs along ordered categories: those, and draws × what it adds in each."""
         return None
 

@@ -43,7 +43,8 @@ GROUPS = of_formula(
     "a formula with a group-level term", lambda results: any(not g.latent for g in results.model.recipe.groupings)
 )
 STEPS = of_formula(
-    "a formula with mo()", lambda results: any(term.steps(results.fit.values) for term in results.model.recipe.terms)
+    "a formula with mo()",
+    lambda results: any(term.staircase(results.fit.values) for term in results.model.recipe.terms),
 )
 SERIES = of_formula(
     "a formula with ar(), for a response that is a number",

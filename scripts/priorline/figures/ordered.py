@@ -18,7 +18,7 @@ MOST_PANELS, MOST_LAGS, DRAWS = 12, 24, 50
 
 def monotonic(results: Results) -> ggplot:
     width, tail, values = results.settings.width, (1 - results.settings.interval) / 2, results.fit.values
-    every = [(term, *steps) for term in results.model.recipe.terms if (steps := term.steps(values))]
+    every = [(term, *steps) for term in results.model.recipe.terms if (steps := term.staircase(values))]
     grid, panels, tables = Grid(min(len(every), MOST_PANELS), width, 2.2), [], []
     for term, levels, draws in every[:MOST_PANELS]:
         lower, median, upper = np.quantile(draws, [tail, 0.5, 1 - tail], axis=0)
@@ -53,7 +53,7 @@ def autocorrelation(results: Results) -> ggplot:
     stages = {"Without ar()": replace(rows, earlier=(), groups=tuple(groups)), "With ar()": rows}
     tables = [correlogram(standardised(fit, own), series, time) for own in stages.values()]
     grid, least = Grid(2, results.settings.width, 2.0), min(-0.3, *(table["y"].min() for table in tables))
-    lags = {lag: str(lag) for lag in range(1, len(tables[0]) + 1, 1 + len(tables[0]) // 8)}
+    lags = {float(lag): str(lag) for lag in range(1, len(tables[0]) + 1, 1 + len(tables[0]) // 8)}
     panels = [Panel(title, lags, linear_ticks(least, 1, 5)) for title in stages]
     plot = (
         ggplot(stack(tables), aes("x", "y"))

@@ -83,7 +83,7 @@ def by_groups(outcome: Outcome, rows: Rows, interval: float) -> list[pd.DataFram
         fresh.append(size + np.arange(len(level))[:, None] * (not grouping.structure) + 0 * level)
         levels.append(np.where(informed, level, fresh[-1]))
         seen[g] = informed.any(axis=0)
-    known = with_levels(rows, levels)[seen.any(axis=0)]
+    known = with_levels(rows, levels)[np.flatnonzero(seen.any(axis=0))]
     labels = [
         "known"
         if row.all()

@@ -6,6 +6,7 @@ from itertools import islice
 
 from priorline.design.naming import effects_name
 from priorline.design.recipe import Recipe
+from priorline.design.term import prefixed
 from priorline.report.numbers import as_float
 from priorline.report.tables import Row
 
@@ -31,9 +32,11 @@ def group_effects(recipe: Recipe, summary: list[Row]) -> dict[tuple[str, str], E
     """By grouping and coefficient. Of many levels, only the lowest and the highest."""
     named = {row["parameter"]: row for row in summary}
     tables = {}
-    for grouping in recipe.groupings:
-        for place, coefficient in enumerate(grouping.coefficients):
-            name, column = effects_name(grouping, grouping.prefixes[place]), grouping.column(place)
+    for grouping in (grouping for grouping in recipe.groupings if not grouping.latent):
+        for prefix, column in (
+            (p, column) for p in dict.fromkeys(grouping.prefixes) for column in grouping.reported(p)
+        ):
+            name, coefficient = effects_name(grouping, prefix), prefixed(prefix, column)
             rows = [named[f"{name}[{level},{column}]"] | {"level": level} for level in grouping.levels]
             if len(rows) > MOST_GROUPS:
                 rows.sort(key=lambda row: as_float(row["median"]))

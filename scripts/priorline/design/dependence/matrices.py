@@ -54,7 +54,7 @@ def matched(grouping: Grouping, known: Known) -> Grouping:
         )
     matrix = known.matrix(levels)
     try:
-        valid = (np.diag(np.linalg.cholesky(matrix)) ** 2 > SINGULAR * np.diag(matrix)).all()
+        valid = bool((np.diag(np.linalg.cholesky(matrix)) ** 2 > SINGULAR * np.diag(matrix)).all())
     except np.linalg.LinAlgError:
         valid = False
     if not valid:

@@ -113,5 +113,5 @@ class Tree(Known, frozen=True, kw_only=True, dict=True):
         return f"The levels of {name} are correlated as under Brownian motion along the tree {self.name}."
 
 
-def across_levels(matrix: Floats, effects: Floats) -> Floats:
+def across_levels(matrix: np.ndarray, effects: Floats) -> Floats:
     return np.moveaxis(np.tensordot(matrix, effects, (1, 1)), 0, 1)

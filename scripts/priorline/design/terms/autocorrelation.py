@@ -77,7 +77,7 @@ class Autocorrelation(Term, frozen=True, kw_only=True):
     def learn(cls, call: Node, variables: Variables) -> list[Term]:
         given = arguments(call)
         order = given["p"].value if "p" in given else 1
-        if order not in range(1, MOST_ORDER + 1):
+        if not isinstance(order, float | int) or order not in range(1, MOST_ORDER + 1):
             raise UserError(f"in {call}: `p` must be a whole number from 1 to {MOST_ORDER}.")
         if "time" not in given and "gr" in given and variables.dropped:
             raise UserError(f"in {call}: incomplete rows leave gaps, and only a time can place them. Add `time = …`.")

@@ -129,7 +129,7 @@ class Monotonic(Term, frozen=True, kw_only=True):
         rungs = [rows.given[f"mo {ladder.variable}"] for ladder in self.ladders]
         return np.asarray(np.ravel_multi_index(rungs, [len(ladder.levels) for ladder in self.ladders]))
 
-    def steps(self, values: Named) -> tuple[list[str], Floats]:
+    def staircase(self, values: Named) -> tuple[list[str], Floats]:
         """Along its first mo(). Any other is at its top."""
         ladder, size = self.ladders[0], np.prod([own.steps for own in self.ladders])
         shares = values[names] if (names := self.shares(ladder)) else np.ones((1, 1))
