@@ -8,6 +8,9 @@ from scipy import special
 from following import Analysis, follow
 from priorline.design.tables.dataset import from_frame
 from priorline.engine.geometry import coefficients
+from priorline.engine.layout import Layout
+from priorline.engine.reduction import reduce_model
+from priorline.engine.target import find_target
 from priorline.posterior.checks.bases import basis_checks
 from priorline.posterior.smooths import Scores, degrees_of_freedom
 from support import make_fit, make_model
@@ -33,6 +36,15 @@ def test_a_process_has_the_posterior_of_the_exact_one(most_joined, monkeypatch):
     assert curves.mean(axis=0) == pytest.approx(hat @ FRAME.y, abs=0.025)
     assert curves.std(axis=0) == pytest.approx(0.3 * np.sqrt(np.diag(hat)), rel=0.15)
     assert degrees_of_freedom(fit, fit.model.recipe.terms[1]) == pytest.approx(np.trace(hat), abs=1.5)
+
+
+def test_the_search_finds_both_a_straight_and_a_wiggly_mode():
+    """The wiggly one lies beyond a valley, at an sd far above the prior's scale."""
+    x = np.linspace(0, 1, 100)
+    frame = pd.DataFrame({"x": x, "y": x + np.cos(45 * (x - 0.5)) + 0.8 * NOISE[:100]})
+    target = find_target(Layout(reduce_model(make_model("y ~ s(x, k = 20)", frame))))
+    straight, wiggly = sorted(target.layout.named(mode.integral.hypers)["sds_s(x)"] for mode in target.modes)
+    assert wiggly > 20 * straight
 
 
 def test_one_slope_under_the_horseshoe_has_its_exact_posterior():

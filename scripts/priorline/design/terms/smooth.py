@@ -78,10 +78,20 @@ class Smooth(Curve, frozen=True, kw_only=True):
             Slot(name, "coefficient", setting.keys(name, "b"), weak(0, unit), column=column)
             for column, (name, unit) in enumerate(zip(self.coefficients[:free], units, strict=False), self.start)
         ]
+        # The finest wiggle needs a far larger sd than the block as a whole, and can make a mode of its own there.
+        faintest = np.minimum.reduceat(squares[free:], np.cumsum([0, *self.blocks[:-1]]))
+        reaches = np.minimum(setting.scale / np.sqrt(faintest + 1e-300), 1e4 * units[free:]).tolist()
         wider = setting.keys("", "sds")[1:]
         return slopes + [
-            Slot(name, "term", self.keys(name, "sds") + wider, weak(0, unit), POSITIVE, starts=spread_starts(unit))
-            for name, unit in zip(self.hyperparameters, units[free:], strict=True)
+            Slot(
+                name,
+                "term",
+                self.keys(name, "sds") + wider,
+                weak(0, unit),
+                POSITIVE,
+                starts=(*spread_starts(unit), reach),
+            )
+            for name, unit, reach in zip(self.hyperparameters, units[free:], reaches, strict=True)
         ]
 
     def scales(self, values: Named) -> Vector:
