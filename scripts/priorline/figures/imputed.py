@@ -33,10 +33,10 @@ def imputed(results: Results) -> ggplot:
         + geom_point(aes(y="median"), drawn, size=size, stroke=0)
         + geom_point(aes(y="measured"), seen, size=size, stroke=0)
         + scale_color_manual(kinds)
-        + theme(legend_title=element_blank())
         + labs(x="Rows in the order of their value (%)", y=literal(name))
     )
     missing = int(unknown["measured"].isna().sum())
     tallies = {"missing": missing, "measured with error": len(unknown) - missing}
     counts = f"Of {len(table):,} values: {', '.join(f'{count:,} {kind}' for kind, count in tallies.items() if count)}."
-    return framed(plot, results.settings.width, 3, counts, f"{len(shown)} are shown." * (len(shown) < len(table)))
+    plot = framed(plot, results.settings.width, 3, counts, f"{len(shown)} are shown." * (len(shown) < len(table)))
+    return plot + theme(legend_title=element_blank())

@@ -186,7 +186,9 @@ def centring(model: Model) -> list[Equation]:
             right = Markup("{} {} Σ<sub>c</sub> {} · mean({})").format(
                 reported, sign, slope(predictor), datum("x", "c")
             )
-            lines.append(Equation(symbol(names[linear.start] + index), "=", right))
+            raw = predictor.imputed and not model.centre[linear.places][list(predictor.imputed)].any()
+            remark = "As in brms, the sum leaves out the columns with mi()." if raw else ""
+            lines.append(Equation(symbol(names[linear.start] + index), "=", right, remark))
     return lines
 
 

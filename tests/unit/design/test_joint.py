@@ -126,6 +126,7 @@ def test_a_written_formula_gives_the_same_model():
         ("bf(a ~ log(mi(x))) + bf(x | mi() ~ 1)", "nothing else"),
         ("bf(a ~ (mi(x) | g)) + bf(x | mi() ~ 1)", "nothing else"),
         ("bf(a ~ k * z, k ~ mi(x), nl = TRUE) + bf(x | mi() ~ 1)", "non-linear"),
+        ("bf(a ~ x + ar(p = 1)) + bf(b ~ x)", "only with one response"),
         ("bf(a ~ mi(x, idx = g)) + bf(x | mi() ~ 1)", "idx"),
         ("bf(a ~ mi(yes)) + bf(yes | mi() ~ 1, family = bernoulli)", "continuous family"),
         ("bf(a ~ mi(x)) + bf(x | mi(gappy) ~ 1)", "missing or negative in row 4"),

@@ -160,8 +160,6 @@ def _with_uses(design: Design, part: Part, table: Table, scope: Scope) -> Design
 def _with_sources(design: Design, part: Part, designs: dict[Node, Design]) -> Design:
     """A response carries what it reads through mi(), so that it can be looked at alone."""
     given, own = dict(design.rows.given), design.rows.number
-    if design.rows.earlier:
-        raise UserError(f"for the response {part.response}: autocorrelation goes only with one response, without mi().")
     for call in part.uses:
         source = designs[name := call.children[0]].rows
         if len(outside := np.setdiff1d(own, source.number)):

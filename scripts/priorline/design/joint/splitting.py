@@ -56,6 +56,8 @@ def split_formula(tree: Node, family: Family, link: str | None) -> tuple[list[Pa
     names = [part.response.text for part in parts]
     if twice := [name for name in names if names.count(name) > 1]:
         raise UserError(f"{twice[0]} is the response of two formulas. Keep one of them.")
+    for call in (node for node in tree.walk() if _head(node) == "ar"):
+        raise UserError(f"in {call}: autocorrelation goes only with one response, and not with mi() or subset().")
     _check_uses(parts)
     return parts, _correlated(parts, rescor)
 

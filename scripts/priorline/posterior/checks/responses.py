@@ -93,7 +93,7 @@ def whole_edits(advice: str, recipe: Recipe, name: str, analysis: str) -> str:
     try:
         advice = re.sub(SETTING, whole, advice)
     except UserError:
-        return f"{NO_EDIT} The usual edit does not go with mi() or with correlated residuals."
+        return f"{NO_EDIT} The usual edit does not go with this joint model."
     for call in parts[own].uses:  # Of the curves, only a power can hold it.
         source = re.escape(call.children[0].text)
         advice = re.sub(rf" Or replace the term with `\w+\({source}\b[^`]*`\.", "", advice)
