@@ -17,7 +17,7 @@ from priorline.figures.predictors import MOST_PANELS, read_predictor, readable_r
 from priorline.figures.response import jittered, response_axis, shown
 from priorline.figures.results import Results, evenly
 from priorline.figures.theme import DATA, POSTERIOR, literal
-from priorline.figures.ticks import linear_ticks, log_ticks
+from priorline.figures.ticks import linear_ticks, log_breaks, number_labels
 from priorline.posterior.expectation import quantiles
 
 STEPS, DRAWS = 80, 1000
@@ -56,8 +56,8 @@ class DoseAxis:
     def ticks(self, most: int) -> Ticks:
         if not self.logarithmic:
             return linear_ticks(self.doses[0], self.doses[-1], most)
-        zero = dict.fromkeys(self.place(self.doses[self.doses == 0]).tolist(), "0")
-        return zero | log_ticks(*(np.log10(self.positive[[0, -1]]) + np.array([-1e-9, 1e-9])), most)
+        doses = np.r_[self.doses[self.doses == 0], log_breaks(self.positive[0], self.positive[-1], most)]
+        return dict(zip(self.place(doses).tolist(), number_labels(doses), strict=True))
 
 
 def dose_of(results: Results) -> str:

@@ -1,6 +1,6 @@
 """The parameters of a non-linear formula have units that only the user knows, so the user's priors set their scale."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from priorline.design.parameters import Slot
 from priorline.design.recipe import Predictor, Recipe
@@ -8,7 +8,7 @@ from priorline.errors import UserError, listing
 from priorline.plan.schema.prior import Prior
 
 # A typical size of a value, from the distribution's arguments. Those not listed end in a location and a scale.
-SIZES = {
+SIZES: dict[str, Callable[..., float]] = {
     "exponential": lambda rate: 1 / rate,
     "gamma": lambda shape, rate: shape / rate,
     "inv_gamma": lambda shape, scale: scale / shape,
