@@ -17,9 +17,10 @@ PLATFORMS = {
     "Linux": (("libtbb.so.12", "libstdc++.so.6", "libgcc_s.so.1"), "manylinux_2_17"),
     "Darwin": (("libtbb.12.dylib", "libc++.1.dylib"), "macosx_11_0"),
 }
-NOTICE = """programs/ holds stan/model.stan, compiled with CmdStan (BSD 3-Clause), Stan Math (BSD 3-Clause), Eigen (MPL 2.0),
-Boost (BSL 1.0) and SUNDIALS (BSD 3-Clause). lib/ holds conda-forge's builds of oneTBB (Apache 2.0) and of the C++ runtime:
-GCC's (GPL 3 with the GCC Runtime Library Exception) or LLVM's (Apache 2.0 with LLVM Exceptions).
+NOTICE = """\
+programs/ holds stan/model.stan, compiled with CmdStan, Stan Math and SUNDIALS (each BSD 3-Clause), Eigen (MPL 2.0)
+and Boost (BSL 1.0). lib/ holds conda-forge's builds of oneTBB (Apache 2.0) and of the C++ runtime: GCC's (GPL 3 with
+the GCC Runtime Library Exception) or LLVM's (Apache 2.0 with LLVM Exceptions).
 """
 
 

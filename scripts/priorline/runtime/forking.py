@@ -55,7 +55,8 @@ def start_server() -> None:
             env=os.environ | JOB_ENVIRONMENT | {"TMPDIR": str(folder)},
             pass_fds=[listener.fileno()],
         )
-        stack.callback(lambda: (server.kill(), server.communicate()))
+        stack.callback(server.communicate)
+        stack.callback(server.kill)
         os.environ[SERVER] = str(folder / "socket")
 
 
