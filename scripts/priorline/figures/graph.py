@@ -116,6 +116,7 @@ def arrange(model: Model) -> tuple[list[Box], list[list[Point]]]:
         sources = [row(*texts, bottom() + GAP) for texts in described(spreads) + described(matrices)]
         top = bottom() + 2.5 * GAP
         law = "Normal(0, sd, cor)" if matrices else "Normal(0, sd)"
+        law += ", correlated across levels" * bool(grouping.structure)
         variables = ", ".join(effects_name(grouping, prefix) for prefix in dict.fromkeys(grouping.prefixes))
         effects = box([variables, f"{len(grouping.levels):,} levels", f"from {law}"], PARAMETERS, top, POSTERIOR)
         boxes.append(effects)
@@ -165,7 +166,7 @@ def predictor_text(model: Model) -> list[str]:
         for predictor in response.predictors:
             (link, symbol), linear, prefix = subject(response, predictor), predictor.linear, predictor.prefix
             parts = [str(int(linear.intercept))] * (not linear.thresholds) + [part.label for part in linear.parts]
-            parts += [term.summand() for term in predictor.terms[1:]]
+            parts += [term.summand() for term in predictor.terms[1:] if term.summand()]
             parts += [effects_name(g, prefix) for g in model.recipe.groupings if prefix in g.prefixes]
             parts += [f"offset({offset})" for offset in predictor.offsets]
             lines.append(f"{f'{link}({symbol})' if link else symbol} ~ {' + '.join(parts) or 0}")
