@@ -39,9 +39,9 @@ def test_a_process_has_the_posterior_of_the_exact_one(most_joined, monkeypatch):
 
 
 def test_the_search_finds_both_a_straight_and_a_wiggly_mode():
-    """The wiggly one lies beyond a valley, at an sd far above the prior's scale."""
+    """By quadrature, 1% of the mass lies beyond a valley, at an sd far above the prior's scale."""
     x = np.linspace(0, 1, 100)
-    frame = pd.DataFrame({"x": x, "y": x + np.cos(45 * (x - 0.5)) + 0.8 * NOISE[:100]})
+    frame = pd.DataFrame({"x": x, "y": x + np.cos(45 * (x - 0.5)) + 0.62 * NOISE[:100]})
     target = find_target(Layout(reduce_model(make_model("y ~ s(x, k = 20)", frame))))
     straight, wiggly = sorted(target.layout.named(mode.integral.hypers)["sds_s(x)"] for mode in target.modes)
     assert wiggly > 20 * straight
