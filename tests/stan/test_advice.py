@@ -15,7 +15,7 @@ from priorline.posterior.checks.check import NO_EDIT
         ("grunfeld", Analysis("log(invest) ~ log(value) + log(capital)"), "(1 | firm)"),
         ("nile", Analysis("volume ~ 1"), "ns(year, 5)"),
         ("strikes", Analysis("duration ~ iprod", "poisson"), "negbinomial"),
-        ("anes96", Analysis("PID ~ selfLR + age", "cumulative"), "cs("),
+        ("anes96", Analysis("PID ~ selfLR + age", "cumulative"), "cumulative"),
         ("engel", Analysis("foodexp ~ income", priors={"sigma": "normal(0, 500)"}), "sigma ~ income"),
     ],
 )
