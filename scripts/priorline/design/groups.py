@@ -121,7 +121,7 @@ def level_numbers(grouping: Grouping, members: list[Value], variables: Variables
 
 
 def row_strata(grouping: Grouping, call: GroupCall, level: Ints, variables: Variables) -> Ints:
-    """A fitted level keeps its own. A new one needs a value of `by`."""
+    """That of `by`. Only a fitted level can do without, and its own effects are the same in any."""
     assert call.by
     labels = [name.removeprefix(call.by.text) for name in grouping.by]
     given, new = variables[call.by].with_levels(labels).data, level >= len(grouping.levels)
@@ -129,7 +129,7 @@ def row_strata(grouping: Grouping, call: GroupCall, level: Ints, variables: Vari
     if (faulty := new & ~(given < len(labels))).any():
         raise UserError(f"{rule}, and it is not in row {listing(variables.number[faulty])}.")
     fitted = np.array([grouping.strata[label] for label in grouping.levels])
-    return np.where(new, given, fitted[level * ~new]).astype(np.int64)
+    return np.where(given < len(labels), given, fitted[level * ~new]).astype(np.int64)
 
 
 def member_weights(call: GroupCall, variables: Variables) -> Floats:

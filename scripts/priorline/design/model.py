@@ -69,6 +69,10 @@ class Model:
         rows = view_rows(recipe, number, self.rows, observed)
         return Model(specification, rows, self.centre[recipe.responses[number].places])
 
+    def in_new_series(self, rows: Rows) -> Rows:
+        """With no earlier residuals known, so that under ar() each has the whole variance, and not an innovation's."""
+        return self.recipe.following(rows, self.rows, anew=True) if self.rows.earlier else rows
+
     def parameters(self, *roles: Role) -> list[Parameter]:
         """Those in the given roles, or all."""
         return [parameter for parameter in self.specification.parameters if not roles or parameter.role in roles]

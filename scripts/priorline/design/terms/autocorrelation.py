@@ -144,7 +144,8 @@ class Autocorrelation(Term, frozen=True, kw_only=True):
 
     def following(self, rows: Rows, history: Rows, anew: bool) -> Rows:
         if rows is not history:
-            self.check_new(rows)
+            if not anew:
+                self.check_new(rows)
             if anew or not self.timed:
                 rows = replace(rows, given=rows.given | {self.key("series"): np.full(len(rows), -1)})
         if self.latent:

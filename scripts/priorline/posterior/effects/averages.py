@@ -13,7 +13,7 @@ from priorline.design.tables.dataset import Table, from_frame
 from priorline.errors import UserError, listing, suggest
 from priorline.posterior.effects.calls import OPTIONS, Call, read_call
 from priorline.posterior.effects.changes import Changed
-from priorline.posterior.effects.covariates import slope_columns
+from priorline.posterior.effects.covariates import membership_columns, slope_columns
 from priorline.posterior.effects.populations import Population
 from priorline.posterior.effects.scales import Survival
 from priorline.posterior.expectation import SHAPING, Outcome, Scope, predictor_rows
@@ -74,8 +74,9 @@ class Averages:
         population = population.changed(call.settings, recipe)
         if absent := [name for name in needed if name not in population.frame]:
             raise UserError(f"the dataset has no column {listing(absent)}. Add it, or give it a value in the call.")
+        needed += [name for name in membership_columns(recipe) if name in population.frame and name not in needed]
         population = population.merged(needed)
-        rows = predictor_rows(recipe, from_frame(population.frame), terms)
+        rows = view.model.in_new_series(predictor_rows(recipe, from_frame(population.frame), terms))
         if len(lost := population.frame.index.difference(pd.Index(rows.number))):
             raise UserError(f"a value is missing in row {lost[0]}. Leave such rows out with `.where`.")
         typical, shares = call.word(".groups") == "typical", population.weights / population.weights.sum()

@@ -15,7 +15,7 @@ from priorline.design.rows import Floats, Ints, Rows
 from priorline.design.tables.dataset import from_frame
 from priorline.design.terms.linear import Part
 from priorline.errors import UserError
-from priorline.posterior.effects.covariates import pieces, slope_columns, with_values
+from priorline.posterior.effects.covariates import membership_columns, pieces, slope_columns, with_values
 from priorline.posterior.expectation import SHAPING, Scope, linear_predictors, predictor_rows
 from priorline.posterior.fit import Fit
 
@@ -123,6 +123,7 @@ class Changer:
         apart |= {name for kind in SHAPING for name in self.recipe.response.term_columns.get(kind, [])}
         apart = apart if apart & values.keys() else set()
         met = {name for part in parts for name in part.reads} | offsets | sloped | apart
+        met |= set(membership_columns(self.recipe) if sloped else ())
         index, examples = self.distinct(frozenset(name for name in met if np.ndim(values.get(name, [])) > 0))
         recipe, taken = (self.recipe, columns) if offsets or sloped or apart else self.narrowed(parts, columns)
         table, step, blocks = with_values(self.frame, values), max(1, BLOCK_CELLS // width(recipe)), []

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from priorline.design.formula import read_formula
+from priorline.design.group_calls import group_call
 from priorline.design.language.evaluation import evaluate
 from priorline.design.language.syntax import Node
 from priorline.design.per_category import formula_of
@@ -119,6 +120,14 @@ def slope_columns(recipe: Recipe, predictors: list[Predictor]) -> set[str]:
     formula, parameters = formula_of(recipe), {predictor.parameter for predictor in predictors}
     terms = [term for own in formula.groups.values() for term in own if term.parameter in parameters]
     return {name for term in terms for node in term.terms.variables for name in node.names()} & set(recipe.covariates)
+
+
+def membership_columns(recipe: Recipe) -> list[str]:
+    """Those besides slopes that decide how much of which effects a row gets: mm()'s members and weights, and `by`."""
+    calls = [group_call(key) for key in formula_of(recipe).groups]
+    nodes = [node for call in calls if call.members[1:] for node in (*call.factors, *call.weights)]
+    nodes += [call.by for call in calls if call.by]
+    return [name for name in recipe.column_types if any(name in node.names() for node in nodes)]
 
 
 def labelled(values: pd.Series) -> dict[str, Any]:

@@ -65,6 +65,7 @@ def residual_variance(fit: Fit) -> tuple[Floats, str]:
 def variances(fit: Fit, rows: Rows) -> tuple[Floats, str]:
     """draws × rows, before any truncation, which the groups' variance does not know of either."""
     rows = replace(rows, given={name: array for name, array in rows.given.items() if name not in ("lb", "ub")})
+    rows = fit.model.in_new_series(rows)
     model, fitted, link = fit.model, fit.model.rows, fit.model.link
     if "se" in model.response.terms:
         w = fitted.se**-2.0  # Higgins and Thompson (2002), which makes the groups' share their I².
