@@ -220,3 +220,8 @@ def test_no_path_address_or_unused_column_gets_into_the_page(material, table, pl
     assert "path: data/plots.csv" in page
     assert "secret" not in page
     assert "Private Name" not in page
+
+
+def test_shares_have_one_dirichlet_prior_between_them(material, read):
+    priors = read(material("time | cens(side) ~ x", "cox"))("#priors tbody td")
+    assert "together dirichlet(1, 1, 1, 1, 1)" in priors

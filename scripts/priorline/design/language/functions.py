@@ -183,7 +183,7 @@ REFUSED = {
     ),
     **dict.fromkeys(["te", "ti"], "write t2() for a tensor product smooth, as in brms."),
     "mo": "mo() must be a population-level term, alone or in an interaction, as in y ~ mo(x) * z.",
-    "cs": "category-specific effects are not supported.",
+    "cs": "cs() must be a term of its own, as in y ~ x + cs(z), with family sratio, cratio or acat.",
     "me": "write bf(y ~ mi(x)) + bf(x | mi(se) ~ 1), which is the same model.",
     **dict.fromkeys(
         ["ma", "arma", "cosy", "unstr", "car", "sar", "fcor"],

@@ -94,6 +94,7 @@ def dependence_checks(fit: Fit, columns: Sequence[Column], analysis: str) -> lis
         groups,
         own_priors(fit.model),
         autoregression_of(fit.model),
+        int(np.ptp(fit.model.rows.number)) + 1,
     )
     return [check_dependence(seen, [column.within(used) for column in columns], usage, analysis)]
 

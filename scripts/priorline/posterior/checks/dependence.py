@@ -35,6 +35,7 @@ class Usage:
     groups: list[str]
     priors: dict[str, list[str]] = field(default_factory=dict)  # The keys that name each term's coefficients.
     autoregression: str = ""  # The kind of ar() that the model could take: "residual", "latent" or none.
+    span: int = 0  # The rows of the file from the first that is fitted to the last, which are the steps of a bare ar().
 
 
 @dataclass(frozen=True)
@@ -106,14 +107,21 @@ def serial_finding(pattern: Pattern, residual: Floats, usage: Usage, analysis: s
         advice = f"{edit}. It competes with predictors that change slowly, as it should."
     elif term:
         advice = f"{terms_edit(usage.formula, [term], [], analysis)}, so that each row builds on the one before it."
+        if term == "ar()" and usage.autoregression == "latent":
+            advice += " To use `predict` as well, give the times a column, and name it as in `ar(time = day)`."
     else:
-        advice = (
-            f"{NO_EDIT} An ar() term needs regular times, each once in its series, and a formula can have one. "
-            "Raise its `p` if there is one. Else average neighbouring rows, or report the intervals as too narrow."
-        )
+        advice = f"{NO_EDIT} {obstacle(usage)}Average neighbouring rows, or report the intervals as too narrow."
     if not (pattern.column and pattern.column.is_time):
         advice = f"{advice} If the order is that of subjects or places, give them a column, and a group term."
     return Check("dependence", "warn", STATISTIC, float(pattern.correlation), message, advice, brief)
+
+
+def obstacle(usage: Usage) -> str:
+    """Why no ar() term is advised, where the reason is not the model's kind."""
+    if any(parse(term).calls("ar") for term in summands(usage.formula)):
+        return "The formula has its one ar() term, though a higher `p` there may take up more. "
+    most = f", and at most {MOST_LATENT:,} in all" * (usage.autoregression == "latent")
+    return f"An ar() term needs regular times, each once in its series{most}. " * bool(usage.autoregression)
 
 
 def is_trend(pattern: Pattern, residual: Floats) -> bool:
@@ -127,7 +135,7 @@ def autoregression(pattern: Pattern, usage: Usage) -> str:
     """The ar() term for the pattern, if the model and the times would take it."""
     time, unit = pattern.column, pattern.unit
     if not (usage.autoregression and time):
-        return "ar()" * (usage.autoregression == "residual")
+        return "ar()" * (usage.autoregression == "residual" or bool(usage.autoregression and usage.span <= MOST_LATENT))
     if time.values is None or any((column.rank < 0).any() for column in (time, unit or time)):
         return ""
     series, days = unit.rank if unit else 0 * time.rank, time.dated and np.abs(time.values).max() < 1e6

@@ -117,7 +117,7 @@ def ranges(model: Model, table: pd.DataFrame) -> str:
         )
     return (
         f"Before the data, the priors put {name} between {amount(low['prior'])} and {amount(high['prior'])} (90%); "
-        f"the data run from {amount(model.rows.y.min())} to {amount(model.rows.y.max())}."
+        f"the data run from {amount(model.rows.y.min(), 6)} to {amount(model.rows.y.max(), 6)}."
     )
 
 
