@@ -1,6 +1,7 @@
 """Advice is followed on real tables: the public ones that come with statsmodels, which credits their sources."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from statsmodels import datasets
 
@@ -34,3 +35,12 @@ def test_zeros_in_the_wrong_rows_get_their_formula():
     )
     assert "hu ~ rate_marriage" in last.formula
     assert "zeros" not in {check.name for check in left}
+
+
+def test_a_lognormal_with_heavy_tails_becomes_a_student_of_the_logarithm():
+    rng = np.random.default_rng(1)  # This table is simulated.
+    x = rng.normal(size=200)
+    table = from_frame(pd.DataFrame({"x": x, "y": np.exp(x + 0.3 * rng.standard_t(3, 200))}))
+    *_, (last, left) = follow(table, Analysis("y ~ x", "lognormal"))
+    assert (last.formula, last.family) == ("log(y) ~ x", "student")
+    assert not left

@@ -39,6 +39,13 @@ def with_response_term(formula: str, term: str) -> str:
     return replaced(tree, left, parse(f"{left.bare()} {'+' if left.bare().applies('|') else '|'} {term}")).text
 
 
+def with_logged_response(formula: str) -> str:
+    """For a response without terms after a bar."""
+    tree = parse(formula)
+    left = formulas(tree)[0].children[0]
+    return replaced(tree, left, parse(f"log({left.bare()})")).text
+
+
 def with_fixed(formula: str, parameter: str, value: float) -> str:
     tree, number = parse(formula), parse(f"{value:g}")
     given = (

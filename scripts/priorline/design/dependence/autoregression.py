@@ -124,7 +124,8 @@ class Process(Structure, frozen=True, kw_only=True):
         return np.asarray(mean)[..., None], variance * np.ones((1, len(codes)))
 
     def explanation(self, name: str) -> str:
+        earlier = f"the {self.order} before it, weighted by ar" if self.order > 1 else "ar[1] times the one before it"
         return (
-            f"The levels of {name} are times. Each effect is a weighted sum of the {self.order} before it, with the "
-            "weights `ar`, plus an independent innovation with this standard deviation."
+            f"The levels of {name} are times. That is the distribution of the independent innovations: "
+            f"each effect is {earlier}, plus its own innovation."
         )

@@ -11,10 +11,11 @@ from priorline.design.family import Family, Misfit
 from priorline.design.likelihood import Likelihood, Linked
 from priorline.design.links import LINKS
 from priorline.design.model import Model
+from priorline.design.rewriting import with_logged_response
 from priorline.design.rows import Floats, Rows
 from priorline.design.support import Support
-from priorline.posterior.checks.check import NO_EDIT
-from priorline.posterior.checks.edits import family_edit, remedy
+from priorline.posterior.checks.check import NO_EDIT, setting
+from priorline.posterior.checks.edits import family_edit, formula_setting, remedy
 from priorline.posterior.checks.hazards import freer_baseline
 from priorline.posterior.checks.replicates import Replicates
 from priorline.posterior.survival.times import is_survival
@@ -31,9 +32,25 @@ def other_family(replicates: Replicates, shape: str, analysis: str) -> str:
     edits += [freer_baseline(model, analysis)] if is_survival(model) else []
     if edit := next(filter(None, edits), ""):
         return f"Try {edit}."
+    if shape == "heavier in the tails" and (edit := student_on_logs(model, analysis)):
+        return edit
     return (
         f"{NO_EDIT} No other family suits that shape, though a predictor that is left out can cause it. "
         "Trust the averages more than the predictions for single rows."
+    )
+
+
+def student_on_logs(model: Model, analysis: str) -> str:
+    """A normal logarithm with heavier tails. Its parameters keep their meaning, and so its priors do."""
+    family, response = model.family, model.response
+    if not (family.logs_response and family.normal) or family.support.atoms or response.terms or response.key:
+        return ""
+    if any(term.times(model.rows) for term in model.recipe.terms):  # A latent ar() would become one of residuals.
+        return ""
+    edit = formula_setting(with_logged_response(model.recipe.formula), analysis)
+    return (
+        f"Set {edit}. Also set {setting('family: student', analysis)}. The coefficients and priors keep their "
+        "meaning; ratios are then of medians, and averages of logarithms."
     )
 
 

@@ -50,7 +50,7 @@ def classical_results(model: Model, interval: float) -> tuple[pd.DataFrame, dict
 
 def fit_classical(model: Model) -> ClassicalFit:
     if beyond := next(beyond_a_regression(model), ""):
-        raise NoClassicalFit(f"There is no classical fit for a model with {beyond}.")
+        raise NoClassicalFit(f"The classical methods here take no model with {beyond}.")
     if model.rows.x.size > MOST_CELLS:
         raise NoClassicalFit(f"The classical fit is left out when rows × coefficients exceeds {MOST_CELLS:,}.")
     used = (model.rows.weights > 0) & (model.rows.trials > 0)
