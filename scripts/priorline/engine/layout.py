@@ -184,7 +184,7 @@ class Layout:
     @cached_property
     def shrunk(self) -> np.ndarray:
         """The places of the local scales' coefficients among the penalised ones."""
-        return np.searchsorted(self.penalised, [parameter.column for parameter in self.model.local_scales])
+        return np.searchsorted(self.penalised, np.array([scale.column for scale in self.model.local_scales], int))
 
     @cached_property
     def slopes(self) -> list[Parameter]:
@@ -251,7 +251,8 @@ class Layout:
         if markov:
             return replace(block, markov=markov, to_levels=markov.to_levels)
         if structure:
-            return replace(block, covariance=Covariance(np.linalg.cholesky(structure.matrix(grouping.levels))))
+            root = np.asarray(np.linalg.cholesky(structure.matrix(grouping.levels)), float)
+            return replace(block, covariance=Covariance(root))
         return block
 
     def correlation_root(self, grouping: Grouping, values: Named) -> Triangle:

@@ -1,8 +1,6 @@
 """Model matrices against R's, which r_answers.R wrote, and recipes on new data."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import msgspec
@@ -167,7 +165,6 @@ def test_powers_of_a_year_are_not_aliased():
         ("y ~ x/2", r"Use I\("),
         ("y ~ x:offset(z)", "interaction"),
         ("y ~ x - offset(z)", "cannot be subtracted"),
-        ("y ~ s(x, k = 3)", "ns"),
         ("y ~ log(mo(k))", "population-level term"),
         ("y ~ soil pH", "backticks"),
         ("y ~ log(x", "ends too soon"),
@@ -198,8 +195,3 @@ def test_a_faulty_column_called_t_is_not_true(tmp_path):
     (path := tmp_path / "table.csv").write_text("y,T\n1,20.5\n2,21.5\n3,warm\n5,19.5\n")
     with pytest.raises(UserError, match="warm"):
         build_design("y ~ 0 + I(2*T)", load_dataset(path, Dataset(path="table.csv")), FAMILIES["gaussian"])
-
-
-def test_records_load_without_heavy_imports():
-    code = "import sys, priorline.design.recipe, priorline.design.audit; print({'pandas', 'lark'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

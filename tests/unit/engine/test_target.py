@@ -48,10 +48,12 @@ def test_the_density_is_the_posterior_times_the_jacobian(family, link, formula, 
     points, gaps = np.random.default_rng(1).normal(0, 0.7, (3, sum(target.maps[0].sizes))), []
     for z in points:
         for k, term in enumerate(target.log_terms(z)):
-            share = target.log_share(k, target.maps[k](z))
-            gaps.append(
-                term - share - log_posterior(fit_at(model, target, z[None], k)) - log_jacobian(model, target, z, k)
-            )
+            share, wanted = target.log_share(k, target.maps[k](z)), log_posterior(fit_at(model, target, z[None], k))
+            if wanted == -np.inf:  # A shift above a response.
+                assert term == -np.inf
+            else:
+                gaps.append(term - share - wanted - log_jacobian(model, target, z, k))
+    assert len(gaps) > 1
     assert np.ptp(gaps) < 1e-5
 
 

@@ -16,7 +16,7 @@ from priorline.store.files import write_csv
 RESPONSES = {"REAL": "y", "POSITIVE": "time", "UNIT": "share", "COUNT": "count", "BINARY": "yes"}
 RESPONSES |= {"SUCCESSES": "wins | trials(n)", "ORDINAL": "grade"}
 OF_SOME = {"totals", "group_effects", "variance_shares", "ratios", "marginal_effects", "curves", "parameter_curves"}
-OF_SOME |= {"fitted_curves", "smooths", "surfaces", "shrinkage"}
+OF_SOME |= {"fitted_curves", "smooths", "surfaces", "shrinkage", "monotonic", "autocorrelation"}
 OF_SOME |= {"imputed", "distribution", "loo_pit", "statistics", "calibration"}
 OF_SOME |= {"questions", "forest", "interactions", "group_lines", "survival", "classical"}
 

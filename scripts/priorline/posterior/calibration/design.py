@@ -67,7 +67,7 @@ def overflows(y: Floats, support: Support) -> bool:
     """Whether a response is beyond what can be held. Leaving data out by a rule on the data keeps ranks uniform."""
     largest = np.finfo(float).max
     if support.atoms:  # Other draws are kept just off them.
-        return not np.isfinite(y).all() or np.isin(y, (SMALLEST, np.nextafter(support.bounds[1], 0))).any()
+        return bool(not np.isfinite(y).all() or np.isin(y, (SMALLEST, np.nextafter(support.bounds[1], 0))).any())
     low, high = {
         Support.COUNT: (0, LARGEST_COUNT),
         Support.POSITIVE: (SMALLEST, largest),
