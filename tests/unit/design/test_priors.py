@@ -105,7 +105,14 @@ def test_refusals(formula, family, link, given, message):
         make_model(formula, FRAME, family, link, given)
 
 
-@pytest.mark.parametrize("name", DENSITIES)
+def test_the_kernels_of_two_shares_make_a_beta():
+    kernel, marginal = DENSITIES["dirichlet"]
+    x = np.linspace(0.1, 0.9, 9)
+    assert np.ptp(kernel(x, 2, 5) + kernel(1 - x, 5, 2) - stats.beta(2, 5).logpdf(x)) < 1e-12
+    assert marginal(2, 5).mean() == pytest.approx(2 / 7)
+
+
+@pytest.mark.parametrize("name", [name for name in DENSITIES if name != "dirichlet"])
 def test_kernels_and_truncated_distributions_agree(name):
     arguments = (0.1, 0.9) if name == "uniform" else (3, 0.4, 1.5)[-len(ARGUMENTS[name]) :]
     parameter = Parameter("x", "auxiliary", Prior(name, arguments), None, 0.2, 0.8)

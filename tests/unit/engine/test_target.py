@@ -67,7 +67,7 @@ def test_integrated_coordinates_are_exactly_standard_normal(left):
         assert target.log_density(np.r_[z, rest]) - target.log_density(z) == pytest.approx(-rest @ rest / 2)
 
 
-@pytest.mark.parametrize("formula", ["y | cens(c) ~ x + (1 | g)", "bf(y ~ x + (1 | g), sigma ~ s)"])
+@pytest.mark.parametrize("formula", ["y | cens(c, upper) ~ x + (1 | g)", "bf(y ~ x + (1 | g), sigma ~ s)"])
 def test_effects_are_integrated_only_where_that_is_exact(formula):
     assert model_and_target("gaussian", None, formula, {})[1].maps[0].integrated == 0
 
