@@ -14,7 +14,8 @@ from priorline.store.draws import Draws, Variable, write_draws
 from priorline.store.files import write_csv
 
 RESPONSES = {"REAL": "y", "POSITIVE": "time", "UNIT": "share", "COUNT": "count", "BINARY": "yes"}
-RESPONSES |= {"SUCCESSES": "wins | trials(n)", "ORDINAL": "grade"}
+RESPONSES |= {"SUCCESSES": "wins | trials(n)", "ORDINAL": "grade", "NOMINAL": "grade"}
+RESPONSES |= {"NONNEGATIVE": "I(time * yes)", "UNIT_WITH_ZERO": "I(share * yes)", "CLOSED_UNIT": "I(wins / n)"}
 OF_SOME = {"totals", "group_effects", "variance_shares", "ratios", "marginal_effects", "curves", "parameter_curves"}
 OF_SOME |= {"fitted_curves", "smooths", "surfaces", "shrinkage", "monotonic", "autocorrelation"}
 OF_SOME |= {"imputed", "distribution", "loo_pit", "statistics", "calibration"}
@@ -73,6 +74,9 @@ def test_every_figure_is_drawn(assessed, tmp_path, formula, family):
 def test_every_family_has_lines_and_predictions(analyse, layer, family):
     response = RESPONSES[FAMILIES[family].support.name]
     results = analyse(f"{response} ~ x + factor(dose)", family)
+    if family == "categorical":
+        assert "have an order" in FIGURES["lines"].lacks(results)
+        return
     assert np.isfinite(layer(FIGURES["lines"].plot(results), "geom_curves")["y"]).all()
     assert np.isfinite(FIGURES["prior_predictive"].draw(results).moving().data["y"]).all()
     if results.classical_statistics["available"] and not results.model.response.baseline:

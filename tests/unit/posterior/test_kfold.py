@@ -84,4 +84,4 @@ def test_known_levels_keep_their_own_effects():
     model = make_model("y | se(s) ~ 1 + (1 | g)", TABLE)
     kept = model.rows[np.array([2, 4])]
     assert restricted(model, kept).recipe.groupings[0].levels == ["b", "c"]
-    assert list(renumbered(model.rows, kept).groups[0].level) == [2, 2, 0, 0, 1, 1]
+    assert list(renumbered(model, model.rows, kept).groups[0].level) == [2, 2, 0, 0, 1, 1]
