@@ -30,14 +30,14 @@ def imputed_rows(rows: Rows) -> Ints:
     return np.sort(rows.given["latent"][rows.given["latent"] > 0])
 
 
-def effects_name(grouping: Grouping, prefix: str) -> str:
+def group_effects_name(grouping: Grouping, prefix: str) -> str:
     """Of one predictor's effects, in summary.csv."""
     return f"r_{grouping.name}" + f"__{prefix}" * bool(prefix and not grouping.latent)
 
 
-def effects_variable(grouping: Grouping, prefix: str) -> str:
+def group_effects_variable(grouping: Grouping, prefix: str) -> str:
     """Likewise in posterior.nc. NetCDF forbids a slash in a name."""
-    return effects_name(grouping, prefix).replace("/", "_")
+    return group_effects_name(grouping, prefix).replace("/", "_")
 
 
 def correlated_pairs(grouping: Grouping) -> dict[str, tuple[int, int]]:
@@ -113,13 +113,15 @@ def name_values(model: Model, values: Values) -> dict[str, Variable]:
         variables[variable] = Variable(values.imputed[response.name], {f"{variable}_row": numbers}, names, False)
     for grouping, effects in zip(groupings, values.effects, strict=True):
         for prefix in dict.fromkeys(grouping.prefixes):
-            variable, columns = effects_variable(grouping, prefix), list(copies := grouping.reported(prefix))
+            variable, columns = group_effects_variable(grouping, prefix), list(copies := grouping.reported(prefix))
             first, last = min(min(copies.values())), max(max(copies.values()))
             own = effects[..., first : last + 1]
             if grouping.by:  # Of the copies, a level has only those of its stratum.
                 strata = [grouping.strata[level] for level in grouping.levels]
                 own = effects[..., np.arange(len(strata))[:, None], np.array(list(copies.values())).T[strata]]
-            names = [f"{effects_name(grouping, prefix)}[{level},{c}]" for level in grouping.levels for c in columns]
+            names = [
+                f"{group_effects_name(grouping, prefix)}[{level},{c}]" for level in grouping.levels for c in columns
+            ]
             axes = {f"{variable[2:]}_level": grouping.levels, f"{variable[2:]}_coefficient": columns}
             variables[variable] = Variable(rounded(own), dict(axes), names, listed=not grouping.latent)
     local = scalars([parameter.name for parameter in model.local_scales])

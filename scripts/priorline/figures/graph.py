@@ -17,7 +17,7 @@ from plotnine import (
 )
 
 from priorline.design.model import Model
-from priorline.design.naming import effects_name
+from priorline.design.naming import group_effects_name
 from priorline.design.parameters import Parameter
 from priorline.figures.densities import prior_text
 from priorline.figures.layout import without_axes
@@ -117,7 +117,7 @@ def arrange(model: Model) -> tuple[list[Box], list[list[Point]]]:
         top = bottom() + 2.5 * GAP
         law = "Normal(0, sd, cor)" if matrices else "Normal(0, sd)"
         law += ", correlated across levels" * bool(grouping.structure)
-        variables = ", ".join(effects_name(grouping, prefix) for prefix in dict.fromkeys(grouping.prefixes))
+        variables = ", ".join(group_effects_name(grouping, prefix) for prefix in dict.fromkeys(grouping.prefixes))
         effects = box([variables, f"{len(grouping.levels):,} levels", f"from {law}"], PARAMETERS, top, POSTERIOR)
         boxes.append(effects)
         x = PARAMETERS[1] + 0.12
@@ -167,7 +167,7 @@ def predictor_text(model: Model) -> list[str]:
             (link, symbol), linear, prefix = subject(response, predictor), predictor.linear, predictor.prefix
             parts = [str(int(linear.intercept))] * (not linear.thresholds) + [part.label for part in linear.parts]
             parts += [term.summand() for term in predictor.terms[1:] if term.summand()]
-            parts += [effects_name(g, prefix) for g in model.recipe.groupings if prefix in g.prefixes]
+            parts += [group_effects_name(g, prefix) for g in model.recipe.groupings if prefix in g.prefixes]
             parts += [f"offset({offset})" for offset in predictor.offsets]
             lines.append(f"{f'{link}({symbol})' if link else symbol} ~ {' + '.join(parts) or 0}")
     return ["Linear predictor" + "s" * (len(lines) > 1), *lines]

@@ -18,7 +18,7 @@ from plotnine import (
     theme,
 )
 
-from priorline.design.naming import effects_variable
+from priorline.design.naming import group_effects_variable
 from priorline.design.term import prefixed
 from priorline.figures.geoms import geom_cloud
 from priorline.figures.layout import CHARACTER, LINE, Grid, Panel, facet_panels, framed, notice, stack
@@ -169,7 +169,7 @@ def group_effects(results: Results) -> ggplot:
     grid = Grid(len(effects), width, 1.5 + longest * CHARACTER)
     panels, tables = [], []
     for grouping, prefix, c, name in effects:
-        draws = results.draws.pooled(effects_variable(grouping, prefix))[:, :, c]
+        draws = results.draws.pooled(group_effects_variable(grouping, prefix))[:, :, c]
         kept = np.argsort(np.median(draws, axis=0), kind="stable")[evenly(draws.shape[1], MOST_LEVELS)]
         lower, median, upper = np.quantile(draws[:, kept], [tail, 0.5, 1 - tail], axis=0)
         tables.append(pd.DataFrame({"y": np.arange(len(kept)), "x": median, "lower": lower, "upper": upper}))

@@ -12,7 +12,7 @@ from priorline.design.densities import log_kernel
 from priorline.design.joint.density import imputed_terms
 from priorline.design.likelihood import Likelihood
 from priorline.design.model import Model, load_model
-from priorline.design.naming import correlated_pairs, effects_variable, imputed_variable, intercept_shifts
+from priorline.design.naming import correlated_pairs, group_effects_variable, imputed_variable, intercept_shifts
 from priorline.design.parameters import Named, Parameter
 from priorline.design.parts import LinearPart, combine, linear_parts, with_curves
 from priorline.design.rows import Floats, Grouping, Ints, Rows
@@ -145,7 +145,9 @@ class Fit:
 
     def stored_effects(self, g: int, levels: Ints | slice) -> Floats:
         grouping = self.model.recipe.groupings[g]
-        parts = [self.draws.pooled(effects_variable(grouping, p))[:, levels] for p in dict.fromkeys(grouping.prefixes)]
+        parts = [
+            self.draws.pooled(group_effects_variable(grouping, p))[:, levels] for p in dict.fromkeys(grouping.prefixes)
+        ]
         effects = np.concatenate(parts, axis=2) if parts[1:] else parts[0]
         return np.repeat(effects, len(grouping.by), axis=2) if grouping.by else effects
 

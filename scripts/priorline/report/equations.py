@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 
 from priorline.design.joint.writing import parts_of
 from priorline.design.model import Model
-from priorline.design.naming import effects_name
+from priorline.design.naming import group_effects_name
 from priorline.design.recipe import Predictor, Recipe, Response
 from priorline.design.rows import Grouping
 from priorline.design.term import prefixed
@@ -155,7 +155,7 @@ def times(coefficient: Markup, column: str) -> Markup:
 
 
 def effect(grouping: Grouping, level: Markup, place: int) -> Markup:
-    name = effects_name(grouping, grouping.prefixes[place])
+    name = group_effects_name(grouping, grouping.prefixes[place])
     return Markup("{}[{}, {}]").format(symbol(name), level, grouping.column(place))
 
 

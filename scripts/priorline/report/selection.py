@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from priorline.design.naming import effects_name
+from priorline.design.naming import group_effects_name
 from priorline.design.recipe import Recipe
 from priorline.design.term import prefixed
 from priorline.report.numbers import as_float
@@ -36,7 +36,7 @@ def group_effects(recipe: Recipe, summary: list[Row]) -> dict[tuple[str, str], E
         for prefix, column in (
             (p, column) for p in dict.fromkeys(grouping.prefixes) for column in grouping.reported(p)
         ):
-            name, coefficient = effects_name(grouping, prefix), prefixed(prefix, column)
+            name, coefficient = group_effects_name(grouping, prefix), prefixed(prefix, column)
             rows = [named[f"{name}[{level},{column}]"] | {"level": level} for level in grouping.levels]
             if len(rows) > MOST_GROUPS:
                 rows.sort(key=lambda row: as_float(row["median"]))

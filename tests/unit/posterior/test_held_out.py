@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import linalg, stats
 
-from priorline.design.naming import effects_variable
+from priorline.design.naming import group_effects_variable
 from priorline.posterior.fit import Fit
 from priorline.posterior.held_out import alone, company, in_company
 from priorline.posterior.kfold import score_left_out
@@ -46,7 +46,7 @@ def exact_draws(model, count=1000):
     covariance = np.linalg.inv(x.T @ x / SE**2 + np.eye(x.shape[1]))
     values = np.random.default_rng(2).multivariate_normal(covariance @ x.T @ model.rows.y / SE**2, covariance, count)
     variables = dict(draw_prior(model, count, 1).draws.variables)
-    for name in ["b", *(effects_variable(grouping, "") for grouping in model.recipe.groupings)]:
+    for name in ["b", *(group_effects_variable(grouping, "") for grouping in model.recipe.groupings)]:
         own, values = np.split(values, [len(variables[name].names)], axis=1)
         variables[name] = replace(variables[name], values=own.reshape(variables[name].values.shape))
     return Draws(variables)

@@ -8,7 +8,7 @@ from priorline.algebra.vectors import Vector, product
 from priorline.design.parameters import Named
 from priorline.design.rows import Floats
 from priorline.engine.geometry.climbing import Mode
-from priorline.engine.geometry.effects import EffectMap
+from priorline.engine.geometry.group_effects import EffectMap
 from priorline.engine.geometry.laplace import Integral
 from priorline.engine.layout import Layout
 from priorline.engine.scalars import Scalars

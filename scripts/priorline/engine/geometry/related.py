@@ -10,8 +10,8 @@ from scipy import sparse
 from priorline.algebra.vectors import Vector, concatenate, product, total
 from priorline.design.parameters import Named
 from priorline.design.rows import Floats
-from priorline.engine.geometry.effects import EffectMap
 from priorline.engine.geometry.elimination import Stage, block_diagonal, dense
+from priorline.engine.geometry.group_effects import EffectMap
 from priorline.engine.geometry.rounds import Round, adder, distinct_edges, plan_rounds, sparse_draw
 from priorline.engine.layout import Matrix
 

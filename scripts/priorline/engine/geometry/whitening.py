@@ -8,7 +8,7 @@ import numpy as np
 from priorline.algebra.vectors import Vector, length, total
 from priorline.engine.geometry.climbing import Mode
 from priorline.engine.geometry.coefficients import CoefficientMap, coefficient_map
-from priorline.engine.geometry.effects import EffectMap, effect_map
+from priorline.engine.geometry.group_effects import EffectMap, effect_map
 from priorline.engine.geometry.hypers import HyperMap, hyper_map
 from priorline.engine.geometry.imputed import imputed_map
 from priorline.engine.geometry.laplace import Integral, Laplace, Point

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from priorline.design.naming import effects_variable, imputed_variable
+from priorline.design.naming import group_effects_variable, imputed_variable
 from priorline.design.rows import Floats
 from priorline.posterior.fit import Fit
 
@@ -19,7 +19,7 @@ def parameter_draws(fit: Fit) -> dict[str, Floats]:
     names = {name: variable.names for name, variable in fit.draws.variables.items()}
     for grouping, membership in zip(model.recipe.groupings, model.rows.groups, strict=True):
         by_size = np.argsort(np.bincount(membership.level, minlength=len(grouping.levels)), kind="stable")
-        for variable in {effects_variable(grouping, prefix) for prefix in grouping.prefixes}:
+        for variable in {group_effects_variable(grouping, prefix) for prefix in grouping.prefixes}:
             by_level = np.reshape(names[variable], (len(by_size), -1))
             names[variable] = by_level[np.unique(by_size[[0, -1]])].ravel().tolist()
     imputed = {imputed_variable(response.name) for response in model.recipe.responses}

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from priorline.design.family import ANYWHERE, POSITIVE
-from priorline.design.naming import effects_variable
+from priorline.design.naming import group_effects_variable
 from priorline.design.parameters import Parameter
 from priorline.design.rows import Floats
 from priorline.posterior.fit import Fit
@@ -45,7 +45,7 @@ class Space:
     def names(self) -> list[str]:
         model, variables = self.fit.model, self.fit.draws.variables
         groupings = (model.recipe.groupings[g] for g in self.groupings)
-        keys = dict.fromkeys(effects_variable(own, prefix) for own in groupings for prefix in own.prefixes)
+        keys = dict.fromkeys(group_effects_variable(own, prefix) for own in groupings for prefix in own.prefixes)
         penalised = [model.coefficients[column] for column in model.penalised]
         return list(
             dict.fromkeys([*self.scalars, *penalised, *(name for key in keys for name in variables[key].names)])
@@ -73,7 +73,7 @@ class Space:
             grouping, group = model.recipe.groupings[g], rows.groups[g]
             if not (own := grouping.places(predictor.prefix)) or len(grouping.levels) < MANY_LEVELS:
                 continue
-            names = self.fit.draws.variables[effects_variable(grouping, predictor.prefix)].names
+            names = self.fit.draws.variables[group_effects_variable(grouping, predictor.prefix)].names
             moved, size = rows.x[:, predictor.places] @ b[predictor.places], len(grouping.levels)
             sums = [[np.bincount(group.level, z * by, size) for by in (moved, z)] for z in group.z[:, own].T]
             undoing = np.column_stack([above / np.where(below > 0, below, 1) for above, below in sums])
