@@ -2,7 +2,7 @@
 
     OPENBLAS_NUM_THREADS=1 python benchmarks/calibration.py FOLDER [CASE ...] [--simulations 200] [--seed 1]
 
-Prints the tables of docs/calibration.md. Finished cases are kept in FOLDER, so a stopped run goes on where it was.
+Prints a table of the cases. Finished cases are kept in FOLDER, so a stopped run goes on where it was.
 """
 
 import argparse
