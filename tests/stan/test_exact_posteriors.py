@@ -225,11 +225,12 @@ def test_adding_2000_to_a_predictor_barely_moves_the_fitted_values(formula):
     assert (np.abs(near.mean(axis=0) - far.mean(axis=0)) < 0.5 * near.std(axis=0)).all()
 
 
-def test_a_factor_with_many_levels_takes_the_sparse_path_and_stays_exact():
+def test_a_factor_with_many_levels_stays_exact():
     rng = np.random.default_rng(5)
     level = np.arange(800) % 40
     frame = pd.DataFrame({"g": level * 1.0, "x": rng.normal(size=800), "y": 1.0 * rng.poisson(50 + level)})
-    fit = make_fit(make_model("y ~ factor(g) + x", frame, "poisson", priors={"b_x": "normal(0, 1e-6)"}))
+    priors = {"b": "normal(0, 100)", "b_x": "normal(0, 1e-6)"}  # Together, 39 default priors would move the intercept.
+    fit = make_fit(make_model("y ~ factor(g) + x", frame, "poisson", priors=priors))
     totals = frame.groupby("g").y.sum()
     # With a nearly flat prior, a level's rate is gamma.
     assert_follows(fit, "b_Intercept", lambda a: stats.gamma(totals[0], scale=1 / 20).cdf(np.exp(a)))

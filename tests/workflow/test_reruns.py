@@ -120,11 +120,7 @@ def test_an_edit_to_a_table_that_keeps_an_old_modification_time(finished):
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("stan/families/poisson.stan", {("compile", "poisson"), ("sample", "b")}),
-        (
-            "stan/blocks/effects.stan",  # Included by an include of an include.
-            AFTER_DRAWS | {("compile", "gaussian"), ("compile", "poisson"), ("sample", "a"), ("sample", "b")},
-        ),
+        ("stan/functions/tails.stan", AFTER_DRAWS | {("sample", "a"), ("sample", "b")}),
         ("scripts/priorline/figures/theme.py", {("draw_figures", "a")}),
         ("scripts/priorline/engine/tuning.py", AFTER_DRAWS | {("sample", "a"), ("sample", "b")}),
         ("scripts/priorline/report/pages.py", set()),
@@ -212,6 +208,7 @@ def test_chains_that_do_not_converge_are_announced_and_kept(project):
             formula: y ~ 1
             family: student
             priors: {nu: "uniform(1, 1.5)", sigma: exponential(10)}
+            sampler: {max_treedepth: 1, adapt_delta: 0.999, draws: 300} # Single, tiny steps.
         """
     )
     pd.DataFrame({"y": [side * 10 + i / 30 for i in range(15) for side in (-1, 1)]}).to_csv(project.path / "two.csv")
