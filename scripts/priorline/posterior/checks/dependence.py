@@ -142,7 +142,7 @@ def autoregression(pattern: Pattern, usage: Usage) -> str:
     if usage.autoregression == "residual" and count_pairs(series, time.rank) < len(series):
         return ""
     try:
-        clock = learn_clock(Value("number", time.values, unit="days" if days else ""), number(series), "")
+        clock = learn_clock(Value("number", time.values[time.rank], unit="days" if days else ""), number(series), "")
     except UserError:
         return ""
     if usage.autoregression == "latent" and sum(clock.lengths) > MOST_LATENT:
