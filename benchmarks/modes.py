@@ -114,7 +114,7 @@ def zeros(rng: np.random.Generator) -> Case:
     y = rng.poisson(np.exp(rng.uniform(0.3, 1.8) + rng.uniform(-0.3, 0.7) * x)) * counted + (x == x.max())
     model = model_of("y ~ x", {"y": y, "x": x}, "zero_inflated_poisson")
 
-    levels, slopes, log_odds = np.linspace(-9, 6, 300), np.linspace(-5, 8, 300), np.linspace(-11, 5, 64)
+    levels, slopes, log_odds = np.linspace(-9, 6, 300), np.linspace(-5, 8, 300), np.linspace(-11, 5, 192)
     eta, zi = levels[:, None, None] + slopes[:, None] * x, special.expit(log_odds)
     log_mass = (y * eta - np.exp(eta))[..., y > 0].sum(axis=2) + log_prior(model, "b_x", slopes)
     log_mass += log_prior(model, "Intercept", levels)[:, None]
